@@ -1,0 +1,3 @@
+from hvtag.cli import main
+
+main()

@@ -1,0 +1,118 @@
+"""Tag texts or a polars frame in memory."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from hvtag.bundle import Device, open_bundle
+from hvtag.columns import Column
+from hvtag.cpus import chunks_at_once, usable_cpus
+from hvtag.documents import LONE_SURROGATE
+from hvtag.errors import UsageError
+from hvtag.options import Options, parse_options
+from hvtag.reading.chunks import SAMPLE_ROWS, is_full
+from hvtag.reading.selection import select
+from hvtag.scorer import Scorer, load_scorer
+from hvtag.tagger import Tagger
+
+TYPES: dict[str, pl.DataType] = {
+    "text": pl.String(),
+    "integer": pl.Int64(),
+    "number": pl.Float64(),
+    "names": pl.List(pl.String),
+}
+ONLY_FOR_FILES = {
+    "format",
+    "input_format",
+    "encoding",
+    "header",
+    "quoted",
+    "shard",
+    "ray",
+    "settle",
+}
+
+
+def annotate_texts(texts: str | Iterable[str | None], **options: Any) -> pl.DataFrame:
+    """Tag texts, and return a frame of a `text` column and hvtag's own."""
+    texts = [texts] if isinstance(texts, str) else texts
+    # polars cannot hold lone surrogates; NaN is pandas' missing text.
+    cleaned = [
+        LONE_SURROGATE.sub("\ufffd", t) if isinstance(t, str) else t if t == t else None
+        for t in texts
+    ]
+    return annotate_frame(pl.DataFrame({"text": cleaned}, {"text": pl.String}), **options)
+
+
+def annotate_frame(frame: pl.DataFrame, **options: Any) -> pl.DataFrame:
+    """Return `frame` with hvtag's columns added. `options` are those of `annotate`."""
+    if not isinstance(frame, pl.DataFrame):
+        raise UsageError("annotate_frame takes a polars DataFrame; see pl.from_pandas and collect")
+    if unusable := ONLY_FOR_FILES & options.keys():
+        raise UsageError(f"only files take the option {min(unusable)}")
+    chosen = parse_options(options)
+    selection = select("frame", frame.columns, frame.head(SAMPLE_ROWS).to_dicts(), chosen)
+    carried = list(selection.carried(dict.fromkeys(frame.columns)))
+    nested = [name for name in selection.keep or () if name not in frame.columns]
+
+    roots = {name.split(".")[0] for name in selection.text} | set(selection.text)
+    text_columns = frame.select(frame[name] for name in frame.columns if name in roots)
+    added = _tag(map(selection.text_of, text_columns.iter_rows(named=True)), chosen)
+    kept = [frame[name] for name in carried] + [
+        series for name in nested if (series := _nested(frame, name)) is not None
+    ]
+    return pl.DataFrame([*(series.gather(added["hv_row"] - 1) for series in kept), *added])
+
+
+def _tag(texts: Iterable[str], options: Options) -> pl.DataFrame:
+    bundle = open_bundle(options.model)
+    threads = options.threads or usable_cpus()
+    tagger = Tagger(bundle, _scorer(bundle.folder, bundle.sha256, options.device, threads), options)
+
+    def tag_chunk(first_row: int, chunk: list[str]) -> pl.DataFrame:
+        (tagged,) = tagger.tag([chunk])
+        rows = tagged.sources + first_row
+        arrays = {"hv_file": np.full(len(rows), None), "hv_row": rows, **tagged.columns}
+        return pl.DataFrame([_series(column, arrays[column.name]) for column in tagger.columns])
+
+    with ThreadPoolExecutor(chunks_at_once(threads)) as pool:
+        return pl.concat(pool.map(tag_chunk, *zip(*_chunks(texts), strict=True)))
+
+
+@lru_cache(maxsize=1)
+def _scorer(folder: Path, sha256: str, device: Device | Literal["auto"], threads: int) -> Scorer:
+    """Kept between calls. The hash is in the key because a folder can be exported to again."""
+    return load_scorer(open_bundle(folder), device, threads)
+
+
+def _chunks(texts: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+    first_row, size = 1, 0
+    chunk: list[str] = []
+    for text in texts:
+        if is_full(len(chunk), size, size):
+            yield first_row, chunk
+            first_row, chunk, size = first_row + len(chunk), [], 0
+        chunk.append(text)
+        size += len(text)
+    yield first_row, chunk
+
+
+def _series(column: Column, values: np.ndarray) -> pl.Series:
+    if column.kind == "number":
+        return pl.Series(column.name, values, nan_to_null=True)
+    return pl.Series(column.name, values.tolist(), TYPES[column.kind])
+
+
+def _nested(frame: pl.DataFrame, name: str) -> pl.Series | None:
+    root, *keys = name.split(".")
+    series = frame.get_column(root, default=None)
+    for key in keys:
+        if series is None or series.dtype != pl.Struct or key not in series.struct.fields:
+            return None
+        series = series.struct.field(key)
+    return None if series is None else series.alias(name)

@@ -1,0 +1,143 @@
+"""One job under way: read its inputs into work, then publish what came of it."""
+
+import csv
+import hashlib
+import uuid
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import msgspec
+
+from hvtag.errors import HvtagError, InputError, UsageError
+from hvtag.formats import zstd
+from hvtag.options import Options
+from hvtag.reading.chunks import Chunk, Chunker
+from hvtag.reading.source import Source, open_source
+from hvtag.running.outputs import Output
+from hvtag.running.plan import RECORD_SUFFIX, REJECTS_SUFFIX, Job
+from hvtag.running.record import InputRecord, Record, now, read_record
+from hvtag.running.summary import Summary
+
+UNREADABLE = (OSError, EOFError, UnicodeError, zlib.error, zstd.ZstdError, csv.Error)
+# A resumed run may differ in these and still use the parts that it finds.
+FREE_TO_CHANGE = {"model", "device", "threads", "ray", "settle", "quiet"}
+
+
+@dataclass(frozen=True)
+class Piece:
+    key: str  # of the part that it becomes
+    chunk: Chunk | None  # None if it is done already, or falls to another shard
+    input_bytes: int
+
+
+class Assignment:
+    def __init__(
+        self, job: Job, output: Output, shared: Record, options: Options, summary: Summary
+    ) -> None:
+        self.job = job
+        self.output = output
+        self._options = options
+        self._summary = summary
+        self._record = msgspec.structs.replace(shared, started=now(), inputs=[])
+        self._keys: list[str] = []
+        self._read: list[str] = []
+        self._held = ExitStack()
+        self._held.enter_context(output.held())
+
+    def pieces(self) -> Iterator[Piece]:
+        for source in self.job.sources:
+            described = InputRecord(source.name)
+            self._record.inputs.append(described)
+            keys: list[str] = []
+            stamp = source.stamp()
+            failure = None
+            try:
+                self._refuse_anothers_output(source)
+                yield from self._pieces_of(source, stamp, described, keys)
+            except HvtagError as error:
+                failure = error
+            if source.discovered and source.stamp() != stamp:
+                self._summary.deferred.append(source.name)
+            elif failure:
+                described.error = str(failure)
+                self._summary.failed[source.shown] = type(failure)(f"{source.shown}: {failure}")
+            else:
+                self._keys += keys
+                self._read.append(source.name)
+
+    def finish(self) -> None:
+        destination = self.job.destination
+        if self._read:
+            counts = self.output.publish(self._keys, self._record)
+            self._summary.counts.update(counts)
+            self._summary.done += self._read
+            if destination.path and not destination.is_stream:
+                self._summary.outputs.append(destination.path)
+                if counts["rejected"]:
+                    self._summary.rejects.append(destination.beside(REJECTS_SUFFIX))
+        elif not destination.in_folder:
+            # In a folder they stay, since each later run meets the same bad file again.
+            self.output.discard()
+        self.release()
+
+    def release(self) -> None:
+        self._held.close()
+
+    def _pieces_of(
+        self, source: Source, stamp: tuple[int, int] | None, described: InputRecord, keys: list[str]
+    ) -> Iterator[Piece]:
+        fingerprint = self._fingerprint(source, stamp)
+        chunker = None
+        position = 0
+        try:
+            with open_source(source, self._options) as opened:
+                chunker = Chunker(source.name, opened.table, self._options)
+                for index, chunk in enumerate(chunker):
+                    advance = max(0, opened.bytes_read() - position)
+                    position += advance
+                    key = f"{fingerprint}-{index}"
+                    if ours := self._share_of(source, index, chunk):
+                        keys.append(key)
+                    yield Piece(key, None if self.output.has(key) else ours, advance)
+                described.bytes, described.modified_ns = stamp or (position, None)
+                described.sha256 = opened.sha256()
+        except UNREADABLE as error:
+            after = f" after row {chunker.rows_read:,}" if chunker else ""
+            raise InputError(f"cannot be read{after}: {error}") from error
+        described.format, described.encoding = opened.table.format, opened.table.encoding
+        described.text_columns = chunker.selection.text
+
+    def _share_of(self, source: Source, index: int, chunk: Chunk) -> Chunk | None:
+        """Shards take chunks in turn, from a start that differs by file so that small ones spread."""
+        if source.discovered or self._options.owns(source.number + index):
+            return chunk
+        return chunk.header_only() if index == 0 else None
+
+    def _fingerprint(self, source: Source, stamp: tuple[int, int] | None) -> str:
+        """Changes with anything that could change a part."""
+        record = self._record
+        options = {
+            name: value for name, value in record.options.items() if name not in FREE_TO_CHANGE
+        }
+        input = (
+            source.name,
+            str(source.path and source.path.resolve()),
+            stamp or str(uuid.uuid4()),
+        )
+        facts = (input, options, record.model, record.precision, record.versions)
+        return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
+
+    def _refuse_anothers_output(self, source: Source) -> None:
+        destination = self.job.destination
+        if destination.is_stream or not (destination.path and destination.path.exists()):
+            return
+        if earlier := read_record(destination.beside(RECORD_SUFFIX)):
+            shard = earlier.options["shard"]
+            if shard and self._options.shard not in (None, shard) and not source.discovered:
+                raise UsageError(f"{destination.path} is shard {shard}; give each its own -o")
+            if not destination.named and earlier.inputs[0].name != source.name:
+                raise UsageError(
+                    f"{destination.path} is the output of {earlier.inputs[0].name}; rename one of them"
+                )

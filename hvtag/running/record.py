@@ -1,0 +1,85 @@
+"""The run record beside each output: how it was made, and from what."""
+
+import platform
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from hvtag.atomic import write_whole
+from hvtag.bundle import Bundle, Device
+from hvtag.options import Options
+from hvtag.runtime import RUNTIME_VERSION
+from hvtag.version import __version__
+
+FORMAT_VERSION = 1
+PRECISIONS: dict[Device, str] = {"cpu": "int8", "cuda": "float32 on int8 weights"}
+COUNTS = (
+    *("rows_in", "rows_out", "rejected", "sentences", "windowed_sentences", "repaired_texts"),
+    *("ok", "empty", "placeholder", "not_english", "no_match"),
+)
+
+
+class InputRecord(msgspec.Struct, omit_defaults=True):
+    name: str
+    bytes: int | None = None
+    modified_ns: int | None = None
+    sha256: str | None = None
+    format: str | None = None
+    encoding: str | None = None
+    text_columns: list[str] = []
+    error: str | None = None
+
+
+class Record(msgspec.Struct, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    started: str = ""
+    finished: str = ""
+    inputs: list[InputRecord] = []
+    counts: dict[str, int] = {}
+    options: dict[str, Any]
+    model: dict[str, Any]
+    device: str
+    precision: str
+    versions: dict[str, str]
+
+
+def describe_run(bundle: Bundle, options: Options, device: Device) -> Record:
+    """The part of the record that all outputs of a run share."""
+    manifest = bundle.manifest
+    return Record(
+        options=msgspec.structs.asdict(options),
+        model={
+            "id": bundle.id,
+            "sha256": bundle.sha256,
+            "licence": manifest.licence,
+            "max_tokens": manifest.max_tokens,
+            "thresholds": {name: fit.threshold for name, fit in manifest.rules.outputs.items()},
+        },
+        device=device,
+        precision=PRECISIONS[device],
+        versions={
+            "hvtag": __version__,
+            "python": platform.python_version(),
+            "onnxruntime": RUNTIME_VERSION,
+            **{name: version(name) for name in ("tokenizers", "sentencex", "pycld2")},
+        },
+    )
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def write_record(path: Path, record: Record) -> None:
+    write_whole(path, msgspec.json.format(msgspec.json.encode(record)) + b"\n")
+
+
+def read_record(path: Path) -> Record | None:
+    """None if there is none, or it is damaged; either way its output counts as not done."""
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Record)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return None

@@ -1,0 +1,1 @@
+"""From tagged chunks to an output file."""
