@@ -1,0 +1,1 @@
+"""From labelled sentences and a recipe to a run folder."""

@@ -1,0 +1,88 @@
+"""A run folder: what training hands to export."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import polars as pl
+from safetensors.torch import load_model, save_model
+from transformers import AutoConfig, AutoModel
+
+from hvtag.errors import UsageError
+from hvtag.windows import WindowTokenizer
+from hvtag_training.data import Labelled
+from hvtag_training.network import Network, outputs_of
+from hvtag_training.recipe import Recipe
+
+
+class Settings(msgspec.Struct, frozen=True):
+    """Everything that decides a run's result."""
+
+    recipe: Recipe
+    sentences: dict[str, int]  # by split
+    data_sha256: dict[str, str]  # by split
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.folder / "checkpoint.pt"
+
+    @property
+    def tokenizer_file(self) -> Path:
+        return self.folder / "tokenizer.json"
+
+    @property
+    def finished(self) -> bool:
+        return (self.folder / "model.safetensors").exists()
+
+    @cached_property
+    def settings(self) -> Settings:
+        return msgspec.json.decode((self.folder / "settings.json").read_bytes(), type=Settings)
+
+    @property
+    def outputs(self) -> list[str]:
+        return outputs_of(self.settings.recipe)
+
+    def begin(self, settings: Settings) -> None:
+        """Claim the folder for these settings, or check that it already has them."""
+        path = self.folder / "settings.json"
+        if not path.exists():
+            self.folder.mkdir(parents=True, exist_ok=True)
+            if any(self.folder.iterdir()):
+                raise UsageError(f"{self.folder} is not empty and is not a run; choose another -o")
+            path.write_bytes(msgspec.json.format(msgspec.json.encode(settings)))
+        elif self.settings != settings:
+            raise UsageError(
+                f"{self.folder} holds a run of another recipe or data; choose a new -o"
+            )
+
+    def finish(self, network: Network) -> None:
+        network.encoder.config.save_pretrained(self.folder)
+        unfinished = self.folder / "model.tmp"
+        save_model(network, str(unfinished))
+        unfinished.replace(self.folder / "model.safetensors")
+        self.checkpoint.unlink()
+
+    def tokenizer(self) -> WindowTokenizer:
+        return WindowTokenizer(self.tokenizer_file, self.settings.recipe.max_tokens)
+
+    def network(self) -> Network:
+        config = AutoConfig.from_pretrained(self.folder)
+        network = Network(AutoModel.from_config(config), self.settings.recipe)
+        load_model(network, self.folder / "model.safetensors", strict=True)
+        return network.eval()
+
+    def write_scores(self, split: str, gold: Labelled, logits: np.ndarray) -> None:
+        scores = pl.DataFrame(logits, [f"{name}_logit" for name in self.outputs], orient="row")
+        gold.table.hstack(scores).write_parquet(self.folder / f"{split}.parquet")
+
+    def read_scores(self, split: str) -> tuple[Labelled, np.ndarray]:
+        table = pl.read_parquet(self.folder / f"{split}.parquet")
+        columns = [f"{name}_logit" for name in self.outputs]
+        return Labelled(table.drop(columns)), table.select(columns).to_numpy()
