@@ -1,0 +1,1 @@
+"""From a run folder to a bundle: trace, quantise, calibrate, check."""
