@@ -39,7 +39,7 @@ def annotate(
     if not isinstance(paths, Sequence):
         raise UsageError("annotate takes paths; see annotate_texts and annotate_frame")
     chosen = parse_options(options)
-    plan = make_plan([fspath(path) for path in paths], output and fspath(output), chosen)
+    plan = make_plan([fspath(path) for path in paths], fspath(output) if output else None, chosen)
     bundle = open_bundle(chosen.model)
     chosen = msgspec.structs.replace(chosen, mode=choose_mode(bundle, chosen))
     columns = added_columns(bundle.manifest.rules, chosen)

@@ -123,7 +123,8 @@ device_option = click.option(
 @click.option(
     "--columns",
     metavar="A,B",
-    help="Scores to add: presence, values, categories, probabilities, attainment, or names such as 'hv_face*'. Default: all.",
+    help="Scores to add: presence, values, categories, probabilities, attainment, or names such "
+    "as 'hv_face*'. Default: all.",
 )
 @click.option(
     "--keep", metavar="A,B", help="Input columns to carry, and hv_text if wanted. Default: all."

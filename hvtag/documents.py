@@ -11,6 +11,8 @@ Status = Literal["ok", "empty", "placeholder", "not_english", "no_match"]
 
 TEXT_SEPARATOR = "\n\n"
 PLACEHOLDERS = {"[deleted]", "[removed]"}
+# A document takes the first of these that any of its sentences has.
+PRECEDENCE = ("ok", "not_english", "no_match", "placeholder")
 LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -32,9 +34,8 @@ def prepare(text: str, options: Options) -> Document:
     spans = sentences.split(text) if options.split else sentences.whole(text)
     texts = [text[start:end] for start, end in spans]
     statuses = _statuses(texts, options)
-    found = [Sentence(*span, *rest) for span, *rest in zip(spans, texts, statuses, strict=True)]
-    by_precedence: tuple[Status, ...] = ("ok", "not_english", "no_match", "placeholder")
-    status = next((status for status in by_precedence if status in statuses), "empty")
+    found = [Sentence(*span, texts[index], statuses[index]) for index, span in enumerate(spans)]
+    status: Status = min(statuses, key=PRECEDENCE.index) if statuses else "empty"
     return Document(status, found, replacements > 0)
 
 

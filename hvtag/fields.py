@@ -20,7 +20,11 @@ def _beyond_json(value: Any) -> str:
 # NaN is not JSON, but Python and pandas write it.
 from_json = simplejson.JSONDecoder(parse_float=Decimal, allow_nan=True, strict=False).decode
 to_json = simplejson.JSONEncoder(
-    ensure_ascii=False, allow_nan=True, separators=(",", ":"), encoding=None, default=_beyond_json
+    ensure_ascii=False,
+    allow_nan=True,
+    separators=(",", ":"),
+    encoding=None,  # type: ignore[arg-type]  # so that bytes go to `default`
+    default=_beyond_json,
 ).encode
 
 

@@ -64,6 +64,8 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
             raise UsageError(f"--encoding: {error}") from error
         if self.neighbours and self.match is None:
             raise UsageError("--neighbours needs --match")
+        if self.ray in ("", "local"):
+            raise UsageError("--ray takes the address of a running cluster, or auto")
         index, count = self.shard_numbers
         if not 1 <= index <= count:
             raise UsageError(f"--shard takes I/N with I from 1 to N, such as 2/8, not {self.shard}")

@@ -5,6 +5,7 @@ import os
 import sys
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TypeAlias
 
 from hvtag.bundle import Device
 from hvtag.errors import ModelError
@@ -15,7 +16,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 RUNTIME_VERSION: str = onnxruntime.__version__
-Session = onnxruntime.InferenceSession
+Session: TypeAlias = onnxruntime.InferenceSession
 ERRORS_ONLY = 3
 FATAL_ONLY = 4
 
@@ -37,7 +38,9 @@ def open_session(graph: Path, device: Device) -> Session:
     # Memory plans are kept per input shape, and our shapes seldom repeat.
     options.enable_mem_pattern = False
     if device == "cpu":
-        return Session(graph, options, providers=["CPUExecutionProvider"])
+        # On a CPU this fused kernel is several times slower than the operations it replaces.
+        slow = ["SkipLayerNormFusion"]
+        return Session(graph, options, providers=["CPUExecutionProvider"], disabled_optimizers=slow)
     if not has_nvidia_gpu():
         raise _no_cuda("no NVIDIA driver with a GPU was found")
     if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():

@@ -16,7 +16,7 @@ from hvtag.windows import Windows, WindowTokenizer, pad
 log = logging.getLogger(__name__)
 
 # A CPU is fastest when a batch stays in its cache, a GPU when a batch fills it.
-BATCH_TOKENS: dict[Device, int] = {"cpu": 384, "cuda": 16_384}
+BATCH_TOKENS: dict[Device, int] = {"cpu": 512, "cuda": 16_384}
 # Kinds of CPU round differently, by far less than a faulty kernel or wrong file is off.
 KNOWN_ANSWER_TOLERANCE = 0.08
 

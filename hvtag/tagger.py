@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -52,10 +53,12 @@ class Tagger:
         documents = [[prepare(text, self.options) for text in texts] for texts in groups]
         sentences = [_to_score(group) for group in documents]
         windows = self._scorer.tokenize([text for group in sentences for text in group])
-        bounds = np.cumsum([len(group) for group in sentences])[:-1]
-        logits = np.split(self._scorer.logits(windows), bounds)
-        windowed = np.split(windows.counts > 1, bounds)
-        return [self._aggregate(*group) for group in zip(documents, logits, windowed, strict=True)]
+        logits = self._scorer.logits(windows)
+        bounds = pairwise(accumulate(map(len, sentences), initial=0))
+        return [
+            self._aggregate(group, logits[start:end], windows.counts[start:end] > 1)
+            for group, (start, end) in zip(documents, bounds, strict=True)
+        ]
 
     def _aggregate(
         self, documents: list[Document], logits: np.ndarray, windowed: np.ndarray

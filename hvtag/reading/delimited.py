@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 
-from hvtag.reading.layout import Layout, is_blank
+from hvtag.reading.layout import Layout, cell_reader, is_blank
 from hvtag.reading.rows import MAX_ROW_CHARACTERS, Reject, Row, Table, too_long
 from hvtag.reading.stream import Previewed, encoding_fault, read_lines
 
@@ -51,8 +51,7 @@ def read_delimited(stream: Previewed, format: str, encoding: str, layout: Layout
 
 def _records(feed: _Feed, layout: Layout) -> Iterator[tuple[int, str, list[str] | None]]:
     """Each non-empty row's line number, text and cells; no cells if its quotes are broken."""
-    quoting = csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE
-    reader = csv.reader(feed, delimiter=layout.separator or "\0", quoting=quoting, strict=True)
+    reader = cell_reader(feed, layout.separator, layout.quoted, strict=True)
     while True:
         try:
             cells: list[str] | None = next(reader)

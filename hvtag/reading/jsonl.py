@@ -14,9 +14,10 @@ TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING} levels"
 
 def read_jsonl(stream: Previewed, options: Options) -> Table:
     encoding = options.encoding or json.detect_encoding(stream.head)
+    newline = "\n" if b"\n" in stream.head else "\r"
 
     def rows() -> Iterator[Row | Reject]:
-        for number, line in enumerate(read_lines(stream, encoding, newline="\n"), start=1):
+        for number, line in enumerate(read_lines(stream, encoding, newline), start=1):
             if line.strip():
                 try:
                     yield Row(_parse(line, encoding), len(line))

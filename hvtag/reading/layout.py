@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -77,13 +77,23 @@ def looks_like_csv(head: str, options: Options) -> bool:
     )
 
 
+def cell_reader(
+    lines: Iterable[str], separator: str, quoted: bool, strict: bool
+) -> Iterator[Cells]:
+    return csv.reader(
+        lines,
+        delimiter=separator or "\0",
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        strict=strict,
+    )
+
+
 def is_blank(cells: Sequence[str]) -> bool:
     return not any(cell.strip() for cell in cells)
 
 
 def _sample(head: str, separator: str, quoted: bool) -> list[Cells]:
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    rows = csv.reader(io.StringIO(head, newline=""), delimiter=separator or "\0", quoting=quoting)
+    rows = cell_reader(io.StringIO(head, newline=""), separator, quoted, strict=False)
     return list(islice((row for row in rows if not is_blank(row)), SAMPLE_ROWS))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import Any
 
 from hvtag.errors import InputError
 from hvtag.fields import utf8
@@ -51,7 +51,7 @@ class Source:
 @dataclass(frozen=True)
 class Opened:
     table: Table
-    _file: IO[bytes]
+    _file: Any
     _measured: Measured | None  # None for Parquet, which is not read from start to end
 
     def bytes_read(self) -> int:
@@ -62,7 +62,7 @@ class Opened:
         if self._measured:
             return self._measured.sha256.hexdigest()
         self._file.seek(0)
-        return hashlib.file_digest(self._file, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(self._file, "sha256").hexdigest()
 
 
 @contextmanager

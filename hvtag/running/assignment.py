@@ -110,7 +110,7 @@ class Assignment:
         described.text_columns = chunker.selection.text
 
     def _share_of(self, source: Source, index: int, chunk: Chunk) -> Chunk | None:
-        """Shards take chunks in turn, from a start that differs by file so that small ones spread."""
+        """Shards take chunks in turn. The start differs by file, so that small files spread."""
         if source.discovered or self._options.owns(source.number + index):
             return chunk
         return chunk.header_only() if index == 0 else None
@@ -137,7 +137,6 @@ class Assignment:
             shard = earlier.options["shard"]
             if shard and self._options.shard not in (None, shard) and not source.discovered:
                 raise UsageError(f"{destination.path} is shard {shard}; give each its own -o")
-            if not destination.named and earlier.inputs[0].name != source.name:
-                raise UsageError(
-                    f"{destination.path} is the output of {earlier.inputs[0].name}; rename one of them"
-                )
+            owner = earlier.inputs[0].name
+            if not destination.named and owner != source.name:
+                raise UsageError(f"{destination.path} is the output of {owner}; rename one of them")

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -28,29 +28,28 @@ class DelimitedWriter:
 
     def encode(self, block: Block) -> bytes:
         """A JSON list of rows of cells, since the file's full set of columns is not yet known."""
-        # A cell that was already a cell comes out as it went in.
-        cell = to_text if block.chunk.format in DELIMITERS else _inert
+        cell = _speller(block.chunk.format)
         rows = block.carried()
         carried = [[cell(row.get(name)) for row in rows] for name in block.names]
         added = [_added_cells(column, block.added_values(column)) for column in block.columns]
         return utf8(to_json([*zip(*carried, *added, strict=True)]))
 
     def join(self, parts: Parts, file: IO[bytes]) -> None:
-        header = names_in(part.carried for part in parts())
+        header = names_in(map(_headings, parts()))
         self._begin(header, all(part.unquoted for part in parts()), file)
         for part in parts():
             self.append(part, file)
 
     def append(self, part: Part, file: IO[bytes]) -> None:
         if self._header is None:
-            self._begin(part.carried, part.unquoted, file)
+            self._begin(_headings(part), part.unquoted, file)
         for content in part.contents():
-            rows = _widened(json.loads(content), part.carried, self._header or [])
+            rows = _widened(json.loads(content), _headings(part), self._header or [])
             file.write(self._lines(rows, self._unquoted and part.unquoted))
 
     def _begin(self, header: list[str], unquoted: bool, file: IO[bytes]) -> None:
         self._header, self._unquoted = header, unquoted
-        names = [*map(_inert, header), *(column.name for column in self.columns)]
+        names = [*header, *(column.name for column in self.columns)]
         file.write(self._lines([names], unquoted))
 
     def _lines(self, rows: Iterable[list[Any]], unquoted: bool) -> bytes:
@@ -61,6 +60,15 @@ class DelimitedWriter:
         # CRLF is the standard's line end, and makes the csv module quote a lone CR or LF.
         csv.writer(text, delimiter=self.separator, lineterminator="\r\n").writerows(rows)
         return utf8(text.getvalue())
+
+
+def _speller(source_format: str) -> Callable[[Any], str]:
+    """A cell that was already a cell comes out as it went in."""
+    return to_text if source_format in DELIMITERS else _inert
+
+
+def _headings(part: Part) -> list[str]:
+    return list(map(_speller(part.source_format), part.carried))
 
 
 def _widened(rows: list[list[Any]], names: list[str], header: list[str]) -> list[list[Any]]:

@@ -1,6 +1,5 @@
 """A part: one tagged chunk, encoded for the output's format and ready to be stored or joined."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO, Any, Protocol
@@ -20,6 +19,7 @@ BLOCK_ROWS = 2_000
 
 class Part(msgspec.Struct, frozen=True):
     carried: list[str]  # the names of its carried columns
+    source_format: str
     unquoted: bool
     blocks: list[bytes]
     rejects: bytes  # one JSON object a line
@@ -80,6 +80,6 @@ def make_part(chunk: Chunk, tagged: Tagged, columns: Sequence[Column], writer: W
         block = Block(chunk, tagged.sources[rows], names, columns, some)
         blocks.append(zstd.compress(writer.encode(block), level=1))
     rejects = "".join(to_json({"file": chunk.file, **r._asdict()}) + "\n" for r in chunk.rejects)
-    counts = Counter(tagged.counts, rejected=len(chunk.rejects))
+    counts = {**tagged.counts, "rejected": len(chunk.rejects)}
     storable = [utf8(name).decode() for name in names]
-    return Part(storable, chunk.unquoted, blocks, utf8(rejects), dict(counts))
+    return Part(storable, chunk.format, chunk.unquoted, blocks, utf8(rejects), counts)

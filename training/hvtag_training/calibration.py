@@ -45,7 +45,7 @@ def fit_rules(outputs: Sequence[str], logits: np.ndarray, gold: Labelled) -> Rul
 
 
 def platt(logits: np.ndarray, gold: np.ndarray) -> tuple[float, float]:
-    """Slope and intercept by Platt's method, whose soft targets keep few positives from overfitting."""
+    """Slope and intercept by Platt's method, whose soft targets suit labels with few positives."""
     if len(gold) == 0:
         return 1.0, 0.0
     positives, negatives = gold.sum(), (~gold).sum()

@@ -8,13 +8,18 @@ import msgspec
 import numpy as np
 import polars as pl
 from safetensors.torch import load_model, save_model
+from tokenizers import Tokenizer
 from transformers import AutoConfig, AutoModel
 
+from hvtag.atomic import write_whole
 from hvtag.errors import UsageError
 from hvtag.windows import WindowTokenizer
 from hvtag_training.data import Labelled
 from hvtag_training.network import Network, outputs_of
 from hvtag_training.recipe import Recipe
+
+SETTINGS = "settings.json"
+WEIGHTS = "model.safetensors"
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -39,34 +44,33 @@ class Run:
 
     @property
     def finished(self) -> bool:
-        return (self.folder / "model.safetensors").exists()
+        return (self.folder / WEIGHTS).exists()
 
     @cached_property
     def settings(self) -> Settings:
-        return msgspec.json.decode((self.folder / "settings.json").read_bytes(), type=Settings)
+        return msgspec.json.decode((self.folder / SETTINGS).read_bytes(), type=Settings)
 
     @property
     def outputs(self) -> list[str]:
         return outputs_of(self.settings.recipe)
 
-    def begin(self, settings: Settings) -> None:
-        """Claim the folder for these settings, or check that it already has them."""
-        path = self.folder / "settings.json"
-        if not path.exists():
-            self.folder.mkdir(parents=True, exist_ok=True)
-            if any(self.folder.iterdir()):
+    def check_free_for(self, settings: Settings) -> None:
+        if not (self.folder / SETTINGS).exists():
+            if any(self.folder.glob("[!.]*")):
                 raise UsageError(f"{self.folder} is not empty and is not a run; choose another -o")
-            path.write_bytes(msgspec.json.format(msgspec.json.encode(settings)))
         elif self.settings != settings:
-            raise UsageError(
-                f"{self.folder} holds a run of another recipe or data; choose a new -o"
-            )
+            raise UsageError(f"{self.folder} is a run of another recipe or data; choose another -o")
+
+    def begin(self, settings: Settings, tokenizer: Tokenizer) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        write_whole(self.folder / SETTINGS, msgspec.json.format(msgspec.json.encode(settings)))
+        tokenizer.save(str(self.tokenizer_file))
 
     def finish(self, network: Network) -> None:
         network.encoder.config.save_pretrained(self.folder)
         unfinished = self.folder / "model.tmp"
         save_model(network, str(unfinished))
-        unfinished.replace(self.folder / "model.safetensors")
+        unfinished.replace(self.folder / WEIGHTS)
         self.checkpoint.unlink()
 
     def tokenizer(self) -> WindowTokenizer:
@@ -75,7 +79,7 @@ class Run:
     def network(self) -> Network:
         config = AutoConfig.from_pretrained(self.folder)
         network = Network(AutoModel.from_config(config), self.settings.recipe)
-        load_model(network, self.folder / "model.safetensors", strict=True)
+        load_model(network, self.folder / WEIGHTS, strict=True)
         return network.eval()
 
     def write_scores(self, split: str, gold: Labelled, logits: np.ndarray) -> None:

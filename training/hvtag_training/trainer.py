@@ -9,6 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm import tqdm
 from transformers import get_linear_schedule_with_warmup
 
+from hvtag.atomic import replacing
 from hvtag.windows import Windows
 from hvtag_training.network import Network
 from hvtag_training.recipe import Recipe
@@ -54,9 +55,8 @@ def fit(
         optimiser.zero_grad()
         progress.set_postfix(loss=f"{loss.item():.3f}", refresh=False)
         if time.monotonic() - saved_at >= SECONDS_BETWEEN_CHECKPOINTS or step + 1 == steps.stop:
-            unfinished = checkpoint.with_suffix(".tmp")
-            torch.save({name: part.state_dict() for name, part in resumable.items()}, unfinished)
-            unfinished.replace(checkpoint)
+            with replacing(checkpoint) as file:
+                torch.save({name: part.state_dict() for name, part in resumable.items()}, file)
             saved_at = time.monotonic()
 
 

@@ -27,22 +27,22 @@ def train(
     plan = load_recipe(recipe)
     splits = {split: read_split(Path(data), split) for split in SPLITS}
     run = Run(Path(output or Path("runs") / plan.name))
-    run.begin(
-        Settings(
-            recipe=plan,
-            sentences={split: len(gold.table) for split, gold in splits.items()},
-            data_sha256={split: gold.digest() for split, gold in splits.items()},
-        )
+    settings = Settings(
+        recipe=plan,
+        sentences={split: len(gold.table) for split, gold in splits.items()},
+        data_sha256={split: gold.digest() for split, gold in splits.items()},
     )
+    run.check_free_for(settings)
     if run.finished:
         return run.folder
 
     torch.manual_seed(plan.seed)
     try:
         encoder = AutoModel.from_pretrained(plan.encoder, dtype=torch.float32)
-        AutoTokenizer.from_pretrained(plan.encoder).backend_tokenizer.save(str(run.tokenizer_file))
-    except OSError as error:
+        tokenizer = AutoTokenizer.from_pretrained(plan.encoder).backend_tokenizer
+    except (OSError, ValueError) as error:
         raise ModelError(f"cannot load the encoder {plan.encoder}: {error}") from error
+    run.begin(settings, tokenizer)
     network = Network(encoder, plan).to("cuda" if torch.cuda.is_available() else "cpu")
     tokenize = run.tokenizer()
 
