@@ -1,0 +1,91 @@
+"""Train, export, annotate: the whole line on tiny encoders."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import hvtag
+from helpers import ROOT, cli
+from hvtag.decisions import Calibration, Rules
+from hvtag.errors import ModelError, UsageError
+from hvtag.scorer import Scorer
+from hvtag_export import quantising
+from hvtag_export.parity import check_validation
+from hvtag_training.data import Labelled
+from tiny import write_recipe
+
+TEXTS = ["the forest was lost", "law saved the town", "the bus was on time"]
+FOUND = [["universalism_nature"], ["conformity_rules"], []]
+
+
+def test_an_exported_model_tags_what_it_learnt(trained, tmp_path):
+    done = cli("export", trained, "-o", tmp_path / "bundle")
+    assert done.returncode == 0, done.stderr
+    for mode in ("direct", "gated", "cascade"):
+        tagged = hvtag.annotate_texts(TEXTS, model=tmp_path / "bundle", mode=mode)
+        assert tagged["hv_values"].to_list() == FOUND
+        assert tagged["hv_universalism_nature_con"].to_list() == [1, 0, 0]
+        assert tagged["hv_conformity_rules_con"].to_list() == [0, 0, 0]
+    assert hvtag.info(tmp_path / "bundle")["scores"]["test"]["attainment_accuracy"] == 1
+    for file in (tmp_path / "bundle").iterdir():
+        assert str(ROOT).encode() not in file.read_bytes()
+
+
+@pytest.mark.parametrize(("architecture", "pooling"), [("deberta", "first"), ("roberta", "mean")])
+def test_other_encoders_and_fewer_heads(corpus, tmp_path, architecture, pooling):
+    recipe = write_recipe(tmp_path, architecture, f'heads = ["values"]\npooling = "{pooling}"')
+    run = hvtag.train(recipe, data=corpus, output=tmp_path / "run", quiet=True)
+    bundle = hvtag.export(run, tmp_path / "bundle").folder
+
+    tagged = hvtag.annotate_texts(TEXTS, model=bundle)
+    assert tagged["hv_values"].to_list() == FOUND
+    assert not {"hv_presence", "hv_ho_growth", "hv_face_con"} & set(tagged.columns)
+    with pytest.raises(UsageError, match="no gates"):
+        hvtag.annotate_texts(TEXTS, model=bundle, mode="gated")
+
+
+def spoil_weights(monkeypatch):
+    quantise = quantising.quantise
+    monkeypatch.setattr(quantising, "quantise", lambda matrix, **how: quantise(matrix[::-1], **how))
+
+
+def spoil_scores(change):
+    def spoil(monkeypatch):
+        logits = Scorer.logits
+        monkeypatch.setattr(
+            Scorer, "logits", lambda self, windows: change(logits(self, windows), windows)
+        )
+
+    return spoil
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (spoil_weights, "agrees with the checkpoint on"),
+        (
+            spoil_scores(lambda logits, _: logits + 0.05 * (len(logits) > 1)),
+            "batch moves its score",
+        ),
+        (
+            spoil_scores(lambda logits, windows: logits + 30 * (windows.counts[:, None] > 5)),
+            "300 words",
+        ),
+    ],
+    ids=["wrong weights", "depends on its batch", "wrong on long texts"],
+)
+def test_a_faulty_graph_is_refused_and_nothing_is_written(
+    trained, tmp_path, monkeypatch, spoil, message
+):
+    spoil(monkeypatch)
+    with pytest.raises(ModelError, match=message):
+        hvtag.export(trained, tmp_path / "bundle")
+    assert not (tmp_path / "bundle").exists()
+
+
+def test_losing_a_rare_label_is_refused_though_agreement_is_high():
+    rules = Rules({"face": Calibration(1, 0, 0.5)})
+    gold = Labelled(pl.DataFrame({"face": [True] + [False] * 99}))
+    checkpoint = np.where(gold.targets(["face"]) == 1, 1.0, -1.0)
+    with pytest.raises(ModelError, match=r"loses 1\.000 mean F1"):
+        check_validation(rules, np.full_like(checkpoint, -1), checkpoint, gold)
