@@ -8,7 +8,9 @@ Span = tuple[int, int]
 
 _NEWLINE = r"(?:\r\n|\r(?!\n)|[\n\x85\u2028])"
 # A single line end is taken for a hard wrap, unless a list item follows it.
-PARAGRAPH_BREAK = re.compile(rf"{_NEWLINE}[^\S\r\n\x85\u2028]*(?:{_NEWLINE}|(?=[•*▪●]\s))|\u2029")
+PARAGRAPH_BREAK = re.compile(
+    rf"(?:{_NEWLINE}[^\S\r\n\x85\u2028]*(?:{_NEWLINE}|(?=[•*▪●]\s))|\u2029)\s*"
+)
 # sentencex keeps quotations and brackets whole, so it is shown the text without their marks.
 HIDDEN = re.compile(r"""[^\S ]|["“”„«»‹›「」『』()\[\]]|(?<!\w)['‘’`]|['‘’`](?!\w)""")
 CLOSING_MARKS = re.compile(r"""["”»›」』)\]'’]*""")

@@ -1,9 +1,9 @@
 """From texts to the added columns: split, score, decide, aggregate."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,8 @@ from hvtag.scorer import Scorer
 
 SHARE_DECIMALS = 6
 PROBABILITY_DECIMALS = 4
+# One document can be a book, so its sentences go through the model and the rules in lots.
+SENTENCES_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
@@ -49,55 +51,58 @@ class Tagger:
         self._scorer = scorer
 
     def tag(self, groups: Sequence[Sequence[str]]) -> list[Tagged]:
-        """Tag several lists of texts. They are scored together, since tiny batches are slow."""
-        documents = [[prepare(text, self.options) for text in texts] for texts in groups]
-        sentences = [_to_score(group) for group in documents]
-        windows = self._scorer.tokenize([text for group in sentences for text in group])
-        logits = self._scorer.logits(windows)
-        bounds = pairwise(accumulate(map(len, sentences), initial=0))
-        return [
-            self._aggregate(group, logits[start:end], windows.counts[start:end] > 1)
-            for group, (start, end) in zip(documents, bounds, strict=True)
-        ]
-
-    def _aggregate(
-        self, documents: list[Document], logits: np.ndarray, windowed: np.ndarray
-    ) -> Tagged:
+        """Tag several lists of texts. They go together, since a tiny list on its own is slow."""
+        documents = [prepare(text, self.options) for texts in groups for text in texts]
+        sentences = [[s.text for s in each.sentences if s.status == "ok"] for each in documents]
+        logits, windowed = self._score(list(chain.from_iterable(sentences)))
         if self.options.per == "document":
-            sources = np.arange(len(documents))
+            rows_of = [1] * len(documents)
             columns = {
                 "hv_status": _objects([document.status for document in documents]),
-                "hv_n_sentences": np.array([len(_to_score([each])) for each in documents], int),
+                "hv_n_sentences": np.array([len(each) for each in sentences], dtype=int),
             }
         else:
-            sources = np.repeat(range(len(documents)), [len(d.sentences) or 1 for d in documents])
+            rows_of = [len(document.sentences) or 1 for document in documents]
             columns = _sentence_columns(documents)
+        sources = np.arange(len(documents)).repeat(np.array(rows_of, dtype=int))
         columns["hv_model"] = _objects([self._model] * len(sources))
-        columns |= self._scores(logits, columns["hv_n_sentences"])
-        counts = Counter[str](document.status for document in documents)
-        counts.update(
-            rows_in=len(documents),
-            rows_out=len(sources),
-            sentences=len(logits),
-            windowed_sentences=int(windowed.sum()),
-            repaired_texts=sum(document.repaired for document in documents),
-        )
-        return Tagged(sources.astype(np.int64), columns, counts)
+        columns |= self._aggregate(logits, columns["hv_n_sentences"])
 
-    def _scores(self, logits: np.ndarray, sizes: np.ndarray) -> dict[str, np.ndarray]:
+        first_row, first_sentence = _starts(rows_of), _starts(map(len, sentences))
+        results = []
+        for start, end in pairwise(_starts(map(len, groups))):
+            rows = slice(first_row[start], first_row[end])
+            counts = _count(
+                documents[start:end], windowed[first_sentence[start] : first_sentence[end]]
+            )
+            counts["rows_out"] = rows.stop - rows.start
+            own = {name: values[rows] for name, values in columns.items()}
+            results.append(Tagged(sources[rows] - start, own, counts))
+        return results
+
+    def _score(self, sentences: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Logits, and whether each sentence needed more than one window."""
+        logits = np.empty((len(sentences), len(self._rules.outputs)), dtype=np.float32)
+        windowed = np.empty(len(sentences), dtype=bool)
+        for some in _slices(len(sentences)):
+            windows = self._scorer.tokenize(sentences[some])
+            logits[some], windowed[some] = self._scorer.logits(windows), windows.counts > 1
+        return logits, windowed
+
+    def _aggregate(self, logits: np.ndarray, sizes: np.ndarray) -> dict[str, np.ndarray]:
         """Average over runs of `sizes` consecutive sentences, one run per output row."""
-        decisions = self._rules.decide(logits, self._mode)
         row_of_sentence = np.repeat(np.arange(len(sizes)), sizes)
+        scores: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(sizes)))
+        for some in _slices(len(logits)):
+            decisions = self._rules.decide(logits[some], self._mode)
+            for name, on in decisions.on.items():
+                np.add.at(scores[share_column(name)], row_of_sentence[some], on.astype(float))
+            for label, probability in decisions.probability.items():
+                np.add.at(scores[probability_column(label)], row_of_sentence[some], probability)
         divisors = np.where(sizes > 0, sizes, np.nan)
-
-        def mean(by_sentence: np.ndarray) -> np.ndarray:
-            return np.bincount(row_of_sentence, by_sentence, len(sizes)) / divisors
-
-        scores = {}
-        for name, on in decisions.on.items():
-            scores[share_column(name)] = mean(on).round(SHARE_DECIMALS)
-        for label, probability in decisions.probability.items():
-            scores[probability_column(label)] = mean(probability).round(PROBABILITY_DECIMALS)
+        for name, sums in scores.items():
+            decimals = PROBABILITY_DECIMALS if name.endswith("_p") else SHARE_DECIMALS
+            scores[name] = (sums / divisors).round(decimals)
 
         found: list[Any] = [[] if size else None for size in sizes]
         ranked = sorted(
@@ -110,8 +115,24 @@ class Tagger:
         return {"hv_values": _objects(found), **scores}
 
 
-def _to_score(documents: list[Document]) -> list[str]:
-    return [s.text for document in documents for s in document.sentences if s.status == "ok"]
+def _slices(count: int) -> list[slice]:
+    starts = range(0, count or 1, SENTENCES_AT_ONCE)
+    return [slice(start, start + SENTENCES_AT_ONCE) for start in starts]
+
+
+def _starts(lengths: Iterable[int]) -> list[int]:
+    return list(accumulate(lengths, initial=0))
+
+
+def _count(documents: list[Document], windowed: np.ndarray) -> Counter[str]:
+    counts = Counter[str](document.status for document in documents)
+    counts.update(
+        rows_in=len(documents),
+        sentences=len(windowed),
+        windowed_sentences=int(windowed.sum()),
+        repaired_texts=sum(document.repaired for document in documents),
+    )
+    return counts
 
 
 def _sentence_columns(documents: list[Document]) -> dict[str, np.ndarray]:

@@ -1,6 +1,7 @@
 """Arrow types for carried and added columns, and one schema for tables that differ."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,8 @@ def carried_array(values: Sequence[Any]) -> pa.Array:
 def common_schema(schemas: Iterable[pa.Schema], read: Callable[[str], Iterable[Any]]) -> pa.Schema:
     """Every column, with a type that holds all its values. `read` gives a column's arrays."""
     seen: dict[str, dict[pa.DataType, None]] = {}
-    for schema in schemas:
+    # Most are equal to the one before, and comparing is far quicker than going through fields.
+    for schema, _ in groupby(schemas):
         for field in schema:
             seen.setdefault(field.name, {})[field.type] = None
     carried_first = sorted(seen, key=lambda name: name.startswith(PREFIX))
@@ -46,8 +48,12 @@ def common_schema(schemas: Iterable[pa.Schema], read: Callable[[str], Iterable[A
 
 
 def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    if table.schema.equals(schema):
+        return table
+    present = set(table.schema.names)
+
     def column(field: pa.Field) -> Any:
-        if field.name not in table.schema.names:
+        if field.name not in present:
             return pa.nulls(len(table), field.type)
         array = table[field.name]
         if field.type == pa.string() and pa.types.is_nested(array.type):

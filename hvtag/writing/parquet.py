@@ -19,10 +19,11 @@ class ParquetWriter:
     def encode(self, block: Block) -> bytes:
         """An Arrow stream, since the file's full schema is not yet known."""
         typed, rows = block.chunk.typed, block.carried()
+        has_type = set(typed.schema.names) if typed is not None else set()
         columns = {}
         for name in block.names:
-            if typed is not None and name in typed.schema.names:
-                columns[name] = take(typed[name], block.sources)
+            if name in has_type:
+                columns[name] = _take(typed[name], block.sources)
             else:
                 columns[utf8(name).decode()] = carried_array([row.get(name) for row in rows])
         for column in block.columns:
@@ -44,7 +45,7 @@ class ParquetWriter:
         _write(tables(), common_schema((table.schema for table in tables()), read), file)
 
 
-def take(array: pa.ChunkedArray, rows: Any) -> Any:
+def _take(array: pa.ChunkedArray, rows: Any) -> Any:
     """Slices work on every Arrow type, where `take` lacks some."""
     if len(rows) == 0 or rows[-1] - rows[0] + 1 == len(rows) == len(set(rows)):
         return array.slice(rows[0] if len(rows) else 0, len(rows))
