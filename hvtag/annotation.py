@@ -1,7 +1,7 @@
 """`hvtag annotate`: tag files."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import closing, nullcontext
 from os import PathLike, fspath
 from typing import Any
@@ -27,7 +27,7 @@ AnyPath = str | PathLike[str]
 
 
 def annotate(
-    inputs: AnyPath | Sequence[AnyPath], output: AnyPath | None = None, **options: Any
+    inputs: AnyPath | Iterable[AnyPath], output: AnyPath | None = None, **options: Any
 ) -> Summary:
     """Add value, category and presence columns to files, folders or standard input ("-").
 
@@ -35,19 +35,19 @@ def annotate(
     no input could be tagged; if only some fail, the summary lists them.
     """
     started = time.monotonic()
-    paths = [inputs] if isinstance(inputs, str | PathLike) else inputs
-    if not isinstance(paths, Sequence):
+    paths = [inputs] if isinstance(inputs, str | PathLike) else list(inputs)
+    if not all(isinstance(path, str | PathLike) for path in paths):
         raise UsageError("annotate takes paths; see annotate_texts and annotate_frame")
     chosen = parse_options(options)
     plan = make_plan([fspath(path) for path in paths], fspath(output) if output else None, chosen)
     bundle = open_bundle(chosen.model)
     chosen = msgspec.structs.replace(chosen, mode=choose_mode(bundle, chosen))
     columns = added_columns(bundle.manifest.rules, chosen)
-    summary = Summary()
+    summary = Summary(failed=dict(plan.refused))
 
     folder = OutputFolder(plan.folder) if plan.folder else None
     with folder.held(chosen) if folder else nullcontext():
-        jobs = _without_clashes(plan.jobs, summary)
+        jobs = plan.jobs
         if folder:
             folder.require(model=bundle.id, **chosen.meaning())
             jobs = _due(jobs, chosen, summary)
@@ -61,20 +61,6 @@ def annotate(
         raise errors[0] if len(errors) == 1 else InputError("\n".join(map(str, errors)))
     summary.seconds = time.monotonic() - started
     return summary
-
-
-def _without_clashes(jobs: list[Job], summary: Summary) -> list[Job]:
-    """Fail an input whose output's name another has taken, as a.csv does that of a.jsonl."""
-    owners: dict[object, Job] = {}
-    for job in jobs:
-        owner = owners.setdefault(job.destination.path, job)
-        if owner is not job:
-            source, rival = job.sources[0].path, owner.sources[0].path
-            message = (
-                f"{source}: {job.destination.path} is the output of {rival}; rename one of them"
-            )
-            summary.failed[str(source)] = UsageError(message)
-    return list(owners.values())
 
 
 def _due(jobs: list[Job], options: Options, summary: Summary) -> list[Job]:

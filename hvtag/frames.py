@@ -1,5 +1,6 @@
 """Tag texts or a polars frame in memory."""
 
+import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
@@ -72,7 +73,8 @@ def annotate_frame(frame: pl.DataFrame, **options: Any) -> pl.DataFrame:
 def _tag(texts: Iterable[str], options: Options) -> pl.DataFrame:
     bundle = open_bundle(options.model)
     threads = options.threads or usable_cpus()
-    tagger = Tagger(bundle, _scorer(bundle.folder, bundle.sha256, options.device, threads), options)
+    scorer = _scorer(bundle.folder, options.device, threads, key=(bundle.sha256, os.getpid()))
+    tagger = Tagger(bundle, scorer, options)
 
     def tag_chunk(first_row: int, chunk: list[str]) -> pl.DataFrame:
         (tagged,) = tagger.tag([chunk])
@@ -85,8 +87,8 @@ def _tag(texts: Iterable[str], options: Options) -> pl.DataFrame:
 
 
 @lru_cache(maxsize=1)
-def _scorer(folder: Path, sha256: str, device: Device | Literal["auto"], threads: int) -> Scorer:
-    """Kept between calls. The hash is in the key because a folder can be exported to again."""
+def _scorer(folder: Path, device: Device | Literal["auto"], threads: int, key: object) -> Scorer:
+    """Kept between calls, until the folder is exported to again or a fork loses its threads."""
     return load_scorer(open_bundle(folder), device, threads)
 
 

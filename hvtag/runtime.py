@@ -15,6 +15,8 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime
 
+onnxruntime.disable_telemetry_events()  # in case the caller imported it first
+
 RUNTIME_VERSION: str = onnxruntime.__version__
 Session: TypeAlias = onnxruntime.InferenceSession
 ERRORS_ONLY = 3

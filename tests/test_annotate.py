@@ -74,6 +74,7 @@ def test_what_cannot_be_scored_keeps_its_row_with_nulls_and_a_reason(tag, per):
         " \n": "empty",
         "12. 13.": "empty",
         None: "empty",
+        True: "empty",
         float("nan"): "empty",
         "[deleted]": "placeholder",
         " [removed]\n": "placeholder",

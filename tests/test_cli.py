@@ -6,6 +6,7 @@ import pty
 import subprocess
 import sys
 import termios
+from contextlib import nullcontext
 
 import pytest
 
@@ -124,6 +125,15 @@ def test_a_reader_that_leaves_stops_the_run_silently(tmp_path):
     run.stdout.readline()
     run.stdout.close()
     assert (run.wait(), run.stderr.read()) == (141, b"")
+
+
+def test_progress_follows_the_tagging_not_the_reading(tmp_path, monkeypatch):
+    steps = []
+    monkeypatch.setattr("hvtag.annotation.progress_bar", lambda *_: nullcontext(steps.append))
+    source = write_jsonl(tmp_path / "in.jsonl", [{"text": ""}] * 8000)
+    hvtag.annotate(source)
+    assert steps[:4] == [source.stat().st_size // 4] * 4
+    assert sum(steps) == source.stat().st_size
 
 
 def test_a_terminal_gets_a_progress_bar_unless_quiet(tmp_path):

@@ -55,6 +55,7 @@ def test_outputs_are_never_taken_for_inputs(incoming, tmp_path, output):
 def test_a_bad_file_stops_no_other(incoming, tmp_path):
     (incoming / "0-cut.jsonl.gz").write_bytes(b"\x1f\x8b\x08")
     (incoming / "1-no-text.csv").write_text("a,b\n1,2\n")
+    (incoming / f"{'long' * 60}.txt").write_text("Yes.")
     (incoming / "some-bad.jsonl").write_text('{"text": "Yes."}\noops\n')
     for _ in range(2):
         done = cli("annotate", incoming, "-o", f"{tmp_path}/tagged/", "--settle", 0, "--quiet")
@@ -111,8 +112,21 @@ def test_two_inputs_never_share_an_output(incoming, night, tmp_path):
     (incoming / "a.csv").write_text("text\nYes.\n")
     assert "rename one" in str(night(format="jsonl").failed)
     (incoming / "a.csv").unlink()
-    assert "rename one" in str(night(format="jsonl").failed)
+    assert "rename the input" in str(night(format="jsonl").failed)
     assert read_jsonl(tmp_path / "tagged/a.hvtag.jsonl")[0]["text"] == "Yes."
+
+
+def test_a_namesake_from_another_folder_overwrites_nothing_but_a_moved_input_is_known(
+    incoming, night, tmp_path
+):
+    night()
+    namesake = write_jsonl(tmp_path / "tuesday/a.jsonl", [{"text": RULES}])
+    with pytest.raises(UsageError, match="is the output of"):
+        hvtag.annotate(namesake, tmp_path / "tagged")
+    moved = incoming.rename(tmp_path / "moved")
+    assert len(hvtag.annotate(moved, tmp_path / "tagged").unchanged) == 2
+    write_jsonl(moved / "a.jsonl", [{"text": RULES}])
+    assert hvtag.annotate(moved, tmp_path / "tagged", settle=0).done == ["a.jsonl"]
 
 
 def test_parquet_outputs_read_as_one_table_as_keys_come_and_go(incoming, night, tmp_path):

@@ -102,6 +102,32 @@ def test_a_doubtful_first_row_is_asked_about(tag):
     assert len(tag(content, "in.tsv", header=False)) == 3
 
 
+@pytest.mark.parametrize("title", ["Speech", "Speeches, by member", "Exported,2024-01-01"])
+def test_a_title_is_not_taken_for_the_header(tag, title):
+    rows = tag(f"{title}\nid,text\n1,{RULES}\n2,{PLAIN}\n", "in.csv")
+    assert [carried(row) for row in rows] == [
+        {"id": "1", "text": RULES},
+        {"id": "2", "text": PLAIN},
+    ]
+
+
+def test_a_first_row_without_text_is_not_taken_for_a_title(tag):
+    rows = tag(f"u1\t\nu2\t{NATURE}\nu3\t{RULES}\n", "in.tsv")
+    assert [row["hv_status"] for row in rows] == ["empty", "ok", "ok"]
+
+
+def test_a_first_headline_is_not_taken_for_the_header(tag):
+    with pytest.raises(InputError, match="--no-header"):
+        tag("Court fines tannery for pollution\nRowers win their third title\n", "in.csv")
+
+
+def test_quoting_that_starts_late_in_a_tsv_is_noticed(tag):
+    rows = tag(
+        saved([["id", "text"], *[["1", ""]] * 900, ["2", "We\nagree"]], delimiter="\t"), "in.tsv"
+    )
+    assert [row["text"] for row in rows[900:]] == ["We\nagree"]
+
+
 def test_one_column_keeps_its_commas(tag):
     assert [row["text"] for row in tag(f"text\n{NATURE}\n{PLAIN}\n", "in.csv")] == [NATURE, PLAIN]
 
@@ -128,7 +154,12 @@ def test_encoding_overrides_the_guess(tag):
 
 @pytest.mark.parametrize(
     "text",
-    [f"{NATURE}\r\n\r\nWell, yes.\r\n", f"1.\t{NATURE}\n2.\t{RULES}\n", f"\t{NATURE}\n\t{RULES}"],
+    [
+        f"{NATURE}\r\n\r\nWell, yes.\r\n",
+        f"1.\t{NATURE}\n2.\t{RULES}\n",
+        f"\t{NATURE}\n\t{RULES}",
+        f"Ada:\t{NATURE}\nBo:\t{RULES}",
+    ],
 )
 def test_a_text_file_is_one_document(tag, text):
     (row,) = tag(text, "speech.txt")

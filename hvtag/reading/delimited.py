@@ -5,7 +5,8 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 
-from hvtag.reading.layout import Layout, cell_reader, is_blank
+from hvtag.reading.cells import cell_reader, is_blank
+from hvtag.reading.layout import Layout
 from hvtag.reading.rows import MAX_ROW_CHARACTERS, Reject, Row, Table, too_long
 from hvtag.reading.stream import Previewed, encoding_fault, read_lines
 

@@ -1,29 +1,19 @@
 """Work out from its first lines how a CSV or TSV file is laid out."""
 
-import csv
-import io
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
-from hvtag.errors import InputError
 from hvtag.options import Options
-from hvtag.reading.rows import MAX_ROW_CHARACTERS
-from hvtag.reading.selection import TEXT_NAMES, is_prose, loosely
+from hvtag.reading.cells import regularity, sample, usual
+from hvtag.reading.header import find_header, named_header
 
 SEPARATORS = ",;\t|"
-SAMPLE_ROWS = 500
-MOST_TITLE_ROWS = 30
 EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]')
-QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
-LIST_MARK = re.compile(r"\s*(\(?\w{1,3}[.)]|\W)?\s*")
-
-# The default stops at a cell of 131,072 characters. The reader keeps its own bound.
-csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW_CHARACTERS))
-
-Cells = list[str]
+OPENING_QUOTE = re.compile(r'(?<![^\t\r\n])"')
+# The last form is a cell that the end of the head has cut off.
+QUOTED_TSV_CELL = re.compile(r'(?<![^\t\r\n])"(?:[^"]++|"")*+(?:"(?![^\t\r\n])|\Z)')
+# Such as GB_2020-01-07.u1, and unlike the "12." that numbers a paragraph.
+IDENTIFIER = re.compile(r"(?=\S*\d)\S*\w")
 
 
 @dataclass(frozen=True)
@@ -35,158 +25,63 @@ class Layout:
 
 
 def find_layout(head: str, usual_separator: str, options: Options) -> Layout:
-    wanted = {loosely(name) for name in (*options.text, *TEXT_NAMES)}
     hint = EXCEL_HINT.match(head)
-    separator = hint[1] if hint else _separator(head, usual_separator, wanted)
+    separator = hint[1] if hint else _separator(head, usual_separator, options)
     quoted = options.quoted
     if quoted is None:
         quoted = (separator or usual_separator) != "\t" or _tsv_is_quoted(head)
-    rows = _sample(head, separator, quoted)
-    if not rows:
-        return Layout(separator, quoted, 0, [])
-
-    named = _named_header(rows, wanted) if options.header is not False else None
-    start = named if named is not None else _first_full_row(rows, bool(hint))
-    first, body = rows[start], rows[start + 1 :]
-    has_header = options.header
-    if has_header is None:
-        has_header = named is not None or _is_header(first, body)
-    # An unnamed last column counts only if something is in it.
-    width = min(len(first), max(_extent(row) for row in rows[start:]))
-    if not has_header:
-        return Layout(separator, quoted, start, [f"column_{n + 1}" for n in range(len(first))])
-    return Layout(separator, quoted, start + 1, _distinct(first[:width]))
+    hints = 1 if hint else 0
+    rows = sample(head, separator, quoted)[hints:]
+    skip, names = find_header(rows, options) if rows else (0, [])
+    return Layout(separator, quoted, hints + skip, names)
 
 
-def looks_like_tsv(head: str) -> bool:
+def looks_like_tsv(head: str, options: Options) -> bool:
     """Spreadsheets and ParlaMint save tables as `.txt`; prose uses tabs to indent and number."""
-    rows = _sample(head, "\t", _tsv_is_quoted(head))
-    if len(rows) < 2 or _usual_width(rows) < 2:
+    if "\t" not in head:
         return False
-    if _named_header([row for row in rows if len(row) > 1], set(TEXT_NAMES)) is not None:
+    rows = sample(head, "\t", _tsv_is_quoted(head))
+    width = usual(map(len, rows))
+    if len(rows) < 2 or width < 2:
+        return False
+    if named_header([row for row in rows if len(row) > 1], options) is not None:
         return True
-    return _regularity(rows) > 0.95 and not all(LIST_MARK.fullmatch(row[0]) for row in rows)
+    has_ids = all(IDENTIFIER.fullmatch(row[0]) for row in rows[1:])
+    return regularity(rows) > 0.95 and (has_ids or (width > 2 and all(rows[0][1:])))
 
 
 def looks_like_csv(head: str, options: Options) -> bool:
     """Without a file name to go by, only a header that names the text makes a table."""
-    wanted = {loosely(name) for name in (*options.text, *TEXT_NAMES)}
-    return any(
-        _named_header(_sample(head, separator, True)[:1], wanted) is not None
-        for separator in SEPARATORS
-    )
+    first_rows = (sample(head, separator, True, most=1) for separator in SEPARATORS)
+    return any(named_header(rows, options) is not None for rows in first_rows)
 
 
-def cell_reader(
-    lines: Iterable[str], separator: str, quoted: bool, strict: bool
-) -> Iterator[Cells]:
-    return csv.reader(
-        lines,
-        delimiter=separator or "\0",
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        strict=strict,
-    )
+def _separator(head: str, usual_separator: str, options: Options) -> str:
+    def merit(separator: str, quoted: bool) -> tuple[bool, bool, float, bool]:
+        rows = sample(head, separator, quoted)
+        header = named_header(rows, options)
+        splits = (usual(map(len, rows)) if header is None else len(rows[header])) > 1
+        return header is not None, splits, regularity(rows[header:]), separator == usual_separator
 
-
-def is_blank(cells: Sequence[str]) -> bool:
-    return not any(cell.strip() for cell in cells)
-
-
-def _sample(head: str, separator: str, quoted: bool) -> list[Cells]:
-    rows = cell_reader(io.StringIO(head, newline=""), separator, quoted, strict=False)
-    return list(islice((row for row in rows if not is_blank(row)), SAMPLE_ROWS))
-
-
-def _separator(head: str, usual: str, wanted: set[str]) -> str:
-    def merit(separator: str) -> tuple[bool, bool, float, bool]:
-        rows = _sample(head, separator, separator != "\t" or _tsv_is_quoted(head))
-        header = _named_header(rows, wanted)
-        if header is not None:
-            return True, len(rows[header]) > 1, _regularity(rows[header:]), separator == usual
-        splits = _usual_width(rows) > 1
-        return False, splits, _regularity(rows) if splits else 0, separator == usual
-
-    merits = {separator: merit(separator) for separator in SEPARATORS}
+    merits = {separator: merit(separator, True) for separator in SEPARATORS}
+    merits["\t"] = max(merits["\t"], merit("\t", False))
     best = max(merits, key=merits.__getitem__)
     return best if merits[best][1] else ""
 
 
 def _tsv_is_quoted(head: str) -> bool:
     """TSV has no quoting, unless the file shows the marks of R, pandas or a spreadsheet."""
-    bare, parsed = _sample(head, "\t", False), _sample(head, "\t", True)
-    if _regularity(bare) != _regularity(parsed) and len(bare) != len(parsed):
-        return _regularity(parsed) > _regularity(bare)
-    if len(bare) == len(parsed) and _regularity(parsed) > _regularity(bare):
-        return True
-    marked = [cell for row in bare for cell in row if '"' in cell]
-    if not marked or not all(QUOTED_CELL.fullmatch(cell) for cell in marked):
+    cells = QUOTED_TSV_CELL.findall(head)
+    if not cells or OPENING_QUOTE.search(QUOTED_TSV_CELL.sub("x", head)):
         return False
+    bare = sample(head, "\t", quoted=False, most=None)
+    if any(re.search("[\t\r\n]", cell) for cell in cells):
+        # Two rows' quotation marks can pair up by chance, but then every line is a full row.
+        parsed = sample(head, "\t", quoted=True, most=None)
+        if regularity(parsed) > regularity(bare) and len(parsed) > 1:
+            return True
     # Wholly quoted cells alone could be quotations; doubled marks or quoted names could not.
-    return any('""' in cell for cell in marked) or all('"' in cell for cell in bare[0])
-
-
-def _named_header(rows: list[Cells], wanted: set[str]) -> int | None:
-    named = [
-        index
-        for index, row in enumerate(rows[:MOST_TITLE_ROWS])
-        if any(loosely(cell) in wanted for cell in row)
-    ]
-    # Lower down, "Article" or "speech" is a cell of data, unless all above it are titles.
-    return next((i for i in named if all(_extent(r) < _extent(rows[i]) for r in rows[:i])), None)
-
-
-def _first_full_row(rows: list[Cells], after_hint: bool) -> int:
-    rows = rows[after_hint:]
-    extents = Counter(_extent(row) for row in rows)
-    usual = max(extents, key=lambda extent: (extents[extent], extent), default=0)
-    titles = next((index for index, row in enumerate(rows) if _extent(row) >= usual), 0)
-    return titles + (after_hint and bool(rows))
-
-
-def _is_header(first: Cells, body: list[Cells]) -> bool:
-    """Compare the first row with the rest: names differ from what they name."""
-    like_names = like_data = False
-    for place, cell in enumerate(first):
-        below = [row[place] for row in body if place < len(row) and row[place].strip()]
-        numbered = bool(below) and all(re.search(r"\d", each) for each in below)
-        if is_prose([cell]):
-            like_data |= len(cell) > 200 or cell.rstrip()[-1] in '.!"”'
-        elif re.search(r"\d", cell):
-            like_data |= numbered and _shape(cell) in map(_shape, below)
-        elif cell.strip():
-            like_names |= numbered or (is_prose(below) and not cell.endswith((".", "!", "?")))
-    if like_names and like_data:
-        shown = ", ".join(cell[:30] for cell in first[:5])
-        raise InputError(f"is its first row ({shown}) a header? Say --header or --no-header")
-    return not like_data
-
-
-def _shape(cell: str) -> str:
-    return re.sub(r"\d+", "0", cell)
-
-
-def _extent(row: Cells) -> int:
-    return max((place + 1 for place, cell in enumerate(row) if cell.strip()), default=0)
-
-
-def _usual_width(rows: list[Cells]) -> int:
-    widths = Counter(len(row) for row in rows)
-    return max(widths, key=lambda width: (widths[width], width), default=0)
-
-
-def _regularity(rows: list[Cells]) -> float:
-    width = _usual_width(rows)
-    return sum(len(row) == width for row in rows) / max(1, len(rows))
-
-
-def _distinct(names: Cells) -> Cells:
-    taken = set(names)
-    result: dict[str, None] = {}
-    copies = Counter[str]()
-    for name in names:
-        distinct = name
-        while distinct in result or (distinct != name and distinct in taken):
-            copies[name] += 1
-            distinct = f"{name}_{copies[name] + 1}"
-        result[distinct] = None
-    return list(result)
+    closed = [cell[1:-1] for cell in cells if cell.endswith('"')]
+    return any('""' in cell for cell in closed) or (
+        bool(closed) and all('"' in cell for cell in bare[0])
+    )

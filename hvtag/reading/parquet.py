@@ -22,7 +22,9 @@ def read_parquet(file: Any) -> Table:
     schema = parquet.schema_arrow.remove_metadata()
     if len(set(schema.names)) < len(schema.names):
         raise InputError("two of its columns have the same name")
-    return Table("parquet", _rows(parquet), schema.names, schema=schema)
+    return Table(
+        "parquet", _rows(parquet), schema.names, schema=schema, row_count=parquet.metadata.num_rows
+    )
 
 
 def _rows(parquet: pq.ParquetFile) -> Iterator[Row]:

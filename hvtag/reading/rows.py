@@ -35,6 +35,7 @@ class Table:
     encoding: str | None = None
     unquoted: bool = False  # a TSV in which a quotation mark is an ordinary character
     schema: Any = None  # Parquet's Arrow schema
+    row_count: int = 0  # known only for Parquet
 
 
 def too_long(where: str, hint: str = "") -> InputError:

@@ -7,8 +7,8 @@ from typing import Any
 
 from hvtag.columns import PREFIX
 from hvtag.documents import TEXT_SEPARATOR
-from hvtag.errors import InputError, UsageError
-from hvtag.fields import Fields, look_up, names_in, to_text
+from hvtag.errors import UsageError
+from hvtag.fields import Fields, look_up, names_in
 from hvtag.options import Options
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ class Selection:
     replace: bool
 
     def text_of(self, fields: Fields) -> str:
-        parts = (_as_text(look_up(fields, name), name) for name in self.text)
+        parts = (_as_text(look_up(fields, name)) for name in self.text)
         return TEXT_SEPARATOR.join(part for part in parts if part)
 
     def carried(self, fields: Fields) -> Fields:
@@ -69,6 +69,8 @@ def select(name: str, header: Sequence[str], sample: list[Fields], options: Opti
         text = resolve(options.text, "--text")
     else:
         text = [_find_text(columns, sample)] if columns else []
+    for each in text:
+        _refuse_objects(each, [look_up(row, each) for row in sample])
     keep = None
     if options.keep is not None:
         keep = resolve([wish for wish in options.keep if wish != "hv_text"], "--keep")
@@ -84,6 +86,10 @@ def has_text(fields: Fields, options: Options) -> bool:
     return any(loosely(name) in wanted for name in fields) or any(
         _has([fields], name) for name in options.text
     )
+
+
+def text_names(options: Options) -> set[str]:
+    return {loosely(name) for name in (*options.text, *TEXT_NAMES)}
 
 
 def loosely(name: str) -> str:
@@ -111,21 +117,20 @@ def _find_text(columns: list[str], sample: list[Fields]) -> str:
     raise UsageError(f"{doubt}; name its column with --text. {_listing(columns)}")
 
 
-def _as_text(value: Any, name: str) -> str:
-    if isinstance(value, str):
-        return value
+def _refuse_objects(name: str, values: list[Any]) -> None:
+    objects = [value for value in values if isinstance(value, dict)]
+    if objects and not any(map(_as_text, values)):
+        example = f"{name}.{next(iter(objects[0]), 'FIELD')}"
+        raise UsageError(f"{name} holds objects; name a field of them, as in --text {example}")
+
+
+def _as_text(value: Any) -> str:
+    """Null, a number or pandas' NaN is no text."""
     if isinstance(value, list):
-        return TEXT_SEPARATOR.join(_as_text(paragraph, name) for paragraph in value)
-    if isinstance(value, dict):
-        example = f"{name}.{next(iter(value), 'FIELD')}"
-        raise UsageError(f"{name} holds an object; name a field of it, as in --text {example}")
+        return TEXT_SEPARATOR.join(map(_as_text, value))
     if isinstance(value, bytes):
-        try:
-            return value.decode()
-        except UnicodeDecodeError as error:
-            raise InputError(f"{name} holds bytes that are not UTF-8") from error
-    # NaN is how pandas writes a missing text.
-    return "" if isinstance(value, float) and value != value else to_text(value)
+        return value.decode()
+    return value if isinstance(value, str) else ""
 
 
 def _has(sample: list[Fields], name: str) -> bool:

@@ -2,9 +2,11 @@
 
 import hashlib
 import io
+import os
+import stat
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -36,33 +38,29 @@ class Source:
         return utf8(str(self.path or self.name)).decode()
 
     @property
+    def location(self) -> str | None:
+        return utf8(os.path.realpath(self.path)).decode() if self.path else None
+
+    @property
     def number(self) -> int:
         """From the name alone, so that a file stays with its shard as others arrive."""
         return int.from_bytes(hashlib.sha256(self.name.encode()).digest()[:4])
 
     def stamp(self) -> tuple[int, int] | None:
         """Size and modification time; None for a pipe, which can be read only once."""
-        if self.path is None or not self.path.is_file():
-            return None
-        status = self.path.stat()
-        return status.st_size, status.st_mtime_ns
+        with suppress(OSError):  # opening it will say what is wrong
+            if self.path and stat.S_ISREG((status := self.path.stat()).st_mode):
+                return status.st_size, status.st_mtime_ns
+        return None
 
 
 @dataclass(frozen=True)
 class Opened:
     table: Table
-    _file: Any
-    _measured: Measured | None  # None for Parquet, which is not read from start to end
-
-    def bytes_read(self) -> int:
-        return self._measured.bytes_read if self._measured else self._file.tell()
-
-    def sha256(self) -> str:
-        """The input's hash, once all its rows are read."""
-        if self._measured:
-            return self._measured.sha256.hexdigest()
-        self._file.seek(0)
-        return hashlib.file_digest(self._file, "sha256").hexdigest()
+    # From the rows and characters used so far, about how many of the file's bytes they were.
+    position: Callable[[int, int], int]
+    # Once every row is read: the input's size and SHA-256.
+    measure: Callable[[], tuple[int, str]]
 
 
 @contextmanager
@@ -72,15 +70,28 @@ def open_source(source: Source, options: Options) -> Iterator[Opened]:
         raw = io.BufferedReader(measured)
         format = options.input_format or parse_name(source.name).format
         if format == "parquet" or (format is None and raw.peek(4).startswith(PARQUET_MAGIC)):
-            if not file.seekable():
-                raise InputError("Parquet cannot be read from a pipe; give the file's name")
-            # Imported here because Arrow would double the start-up time of other formats.
-            from hvtag.reading.parquet import read_parquet
+            yield _open_parquet(file)
+            return
+        stream = Previewed(decompressed(raw), HEAD_BYTES)
+        yield Opened(
+            _read_text(stream, format, options),
+            lambda _, used: measured.bytes_read * used // max(1, stream.bytes_fetched),
+            lambda: (measured.bytes_read, measured.sha256.hexdigest()),
+        )
 
-            yield Opened(read_parquet(file), file, None)
-        else:
-            stream = Previewed(decompressed(raw), HEAD_BYTES)
-            yield Opened(_read_text(stream, format, options), file, measured)
+
+def _open_parquet(file: Any) -> Opened:
+    if not file.seekable():
+        raise InputError("Parquet cannot be read from a pipe; give the file's name")
+    # Imported here because Arrow would double the start-up time of other formats.
+    from hvtag.reading.parquet import read_parquet
+
+    def measure() -> tuple[int, str]:
+        file.seek(0)
+        return size, hashlib.file_digest(file, "sha256").hexdigest()
+
+    size, table = file.seek(0, io.SEEK_END), read_parquet(file)
+    return Opened(table, lambda rows, _: size * rows // max(1, table.row_count), measure)
 
 
 def _read_text(stream: Previewed, format: InputFormat | None, options: Options) -> Table:
@@ -89,7 +100,7 @@ def _read_text(stream: Previewed, format: InputFormat | None, options: Options) 
     encoding = options.encoding or detect_encoding(stream.head)
     head = stream.head.decode(encoding, "replace").removeprefix("\ufeff")
     if format in (None, "text") and options.input_format is None:
-        if looks_like_tsv(head):
+        if looks_like_tsv(head, options):
             format = "tsv"
         elif format is None and looks_like_csv(head, options):
             format = "csv"

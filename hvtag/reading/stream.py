@@ -41,12 +41,16 @@ class Previewed(io.RawIOBase):
         self._file = file
         self.head: bytes = file.read(size)
         self._unread = io.BytesIO(self.head)
+        self.bytes_fetched = len(self.head)
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        count: int = self._unread.readinto(buffer) or self._file.readinto(buffer)
+        if count := self._unread.readinto(buffer):
+            return count
+        count = self._file.readinto(buffer)
+        self.bytes_fetched += count
         return count
 
 

@@ -3,10 +3,10 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 
 from hvtag.bundle import file_sha256
-from hvtag.running.plan import RECORD_SUFFIX, Job
+from hvtag.running.destinations import RECORD_SUFFIX
+from hvtag.running.plan import Job
 from hvtag.running.record import read_record, write_record
 
 
@@ -20,13 +20,15 @@ def is_done(job: Job) -> bool:
     earlier = record.inputs[0]
     if earlier.name != source.name or earlier.bytes != stamp[0]:
         return False
-    if earlier.modified_ns != stamp[1]:
-        # Copying a file again changes its time, and hashing is far cheaper than tagging.
-        with suppress(OSError):
-            if file_sha256(source.path) == earlier.sha256:
-                earlier.modified_ns = stamp[1]
-                write_record(record_file, record)
-    return earlier.modified_ns == stamp[1]
+    if earlier.modified_ns == stamp[1] and earlier.path == source.location:
+        return True
+    # It may only have been moved or copied again, and hashing is far cheaper than tagging.
+    with suppress(OSError):
+        if file_sha256(source.path) == earlier.sha256:
+            earlier.modified_ns, earlier.path = stamp[1], source.location
+            write_record(record_file, record)
+            return True
+    return False
 
 
 def still_being_written(jobs: Sequence[Job], settle: float) -> list[Job]:
@@ -40,18 +42,18 @@ def still_being_written(jobs: Sequence[Job], settle: float) -> list[Job]:
     return [
         job
         for job, stamp in watched
-        if job.sources[0].stamp() != stamp or Path(job.sources[0].path or "").resolve() in busy
+        if job.sources[0].stamp() != stamp or job.sources[0].location in busy
     ]
 
 
-def _open_for_writing() -> set[Path]:
+def _open_for_writing() -> set[str]:
     """As far as this user can see. Only Linux tells a file's mode."""
     import psutil
 
     if not psutil.LINUX:
         return set()
     return {
-        Path(file.path)
+        file.path
         for process in psutil.process_iter(["open_files"])
         for file in process.info["open_files"] or ()
         if file.mode != "r"

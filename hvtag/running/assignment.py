@@ -15,8 +15,9 @@ from hvtag.formats import zstd
 from hvtag.options import Options
 from hvtag.reading.chunks import Chunk, Chunker
 from hvtag.reading.source import Source, open_source
+from hvtag.running.destinations import RECORD_SUFFIX, REJECTS_SUFFIX
 from hvtag.running.outputs import Output
-from hvtag.running.plan import RECORD_SUFFIX, REJECTS_SUFFIX, Job
+from hvtag.running.plan import Job
 from hvtag.running.record import InputRecord, Record, now, read_record
 from hvtag.running.summary import Summary
 
@@ -48,7 +49,7 @@ class Assignment:
 
     def pieces(self) -> Iterator[Piece]:
         for source in self.job.sources:
-            described = InputRecord(source.name)
+            described = InputRecord(source.name, source.location)
             self._record.inputs.append(described)
             keys: list[str] = []
             stamp = source.stamp()
@@ -90,19 +91,21 @@ class Assignment:
     ) -> Iterator[Piece]:
         fingerprint = self._fingerprint(source, stamp)
         chunker = None
-        position = 0
+        position = characters = 0
         try:
             with open_source(source, self._options) as opened:
                 chunker = Chunker(source.name, opened.table, self._options)
                 for index, chunk in enumerate(chunker):
-                    advance = max(0, opened.bytes_read() - position)
+                    characters += chunk.size
+                    advance = max(0, opened.position(chunker.rows_read, characters) - position)
                     position += advance
                     key = f"{fingerprint}-{index}"
                     if ours := self._share_of(source, index, chunk):
                         keys.append(key)
                     yield Piece(key, None if self.output.has(key) else ours, advance)
-                described.bytes, described.modified_ns = stamp or (position, None)
-                described.sha256 = opened.sha256()
+                described.bytes, described.sha256 = opened.measure()
+                described.modified_ns = stamp[1] if stamp else None
+                yield Piece("", None, max(0, described.bytes - position))
         except UNREADABLE as error:
             after = f" after row {chunker.rows_read:,}" if chunker else ""
             raise InputError(f"cannot be read{after}: {error}") from error
@@ -121,11 +124,7 @@ class Assignment:
         options = {
             name: value for name, value in record.options.items() if name not in FREE_TO_CHANGE
         }
-        input = (
-            source.name,
-            str(source.path and source.path.resolve()),
-            stamp or str(uuid.uuid4()),
-        )
+        input = (source.name, source.location, stamp or str(uuid.uuid4()))
         facts = (input, options, record.model, record.precision, record.versions)
         return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
 
@@ -137,6 +136,11 @@ class Assignment:
             shard = earlier.options["shard"]
             if shard and self._options.shard not in (None, shard) and not source.discovered:
                 raise UsageError(f"{destination.path} is shard {shard}; give each its own -o")
-            owner = earlier.inputs[0].name
-            if not destination.named and owner != source.name:
-                raise UsageError(f"{destination.path} is the output of {owner}; rename one of them")
+            owner = earlier.inputs[0]
+            # Dumps of different nights can have one name, and the earlier may be gone by now.
+            is_namesake = destination.in_folder and owner.path != source.location
+            if is_namesake or (owner.name != source.name and not destination.named):
+                raise UsageError(
+                    f"{destination.path} is the output of {owner.path}; "
+                    "rename the input, or remove that output"
+                )

@@ -9,8 +9,8 @@ from typing import Any
 from hvtag.atomic import write_whole
 from hvtag.errors import UsageError
 from hvtag.options import Options
+from hvtag.running.destinations import OUTPUT_MARK, RECORD_SUFFIX, Destination
 from hvtag.running.locks import exclusive
-from hvtag.running.plan import OUTPUT_MARK, RECORD_SUFFIX, Destination
 
 FORMAT_VERSION = 1
 

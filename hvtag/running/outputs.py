@@ -13,9 +13,9 @@ import msgspec
 from hvtag.atomic import replacing, write_whole
 from hvtag.columns import Column
 from hvtag.formats import compressed
+from hvtag.running.destinations import RECORD_SUFFIX, REJECTS_SUFFIX, Destination
 from hvtag.running.folder import OutputFolder
 from hvtag.running.locks import exclusive
-from hvtag.running.plan import RECORD_SUFFIX, REJECTS_SUFFIX, Destination
 from hvtag.running.record import COUNTS, Record, now, write_record
 from hvtag.writing.choice import stream_writer_for, writer_for
 from hvtag.writing.parts import Part

@@ -24,6 +24,7 @@ COUNTS = (
 
 class InputRecord(msgspec.Struct, omit_defaults=True):
     name: str
+    path: str | None = None
     bytes: int | None = None
     modified_ns: int | None = None
     sha256: str | None = None
