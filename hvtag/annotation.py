@@ -94,7 +94,8 @@ def _run(
         summary.device = workers.description
         record = describe_run(bundle, options, workers.device)
         if folder:
-            folder.require(precision=record.precision, splitter=record.versions["sentencex"])
+            splitter = {name: record.versions[name] for name in ("sentencex", "sentence_rules")}
+            folder.require(precision=record.precision, **splitter)
         assignments = (Assignment(job, output_of(job), record, options, summary) for job in jobs)
         with progress_bar(total_bytes, options.quiet) as advance:
             run_all(assignments, workers, advance)

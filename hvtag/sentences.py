@@ -4,6 +4,9 @@ import re
 
 from sentencex import get_sentence_boundaries
 
+# Raise it when a boundary moves, so that old and new outputs cannot mix in one folder.
+RULES_VERSION = "1"
+
 Span = tuple[int, int]
 
 _NEWLINE = r"(?:\r\n|\r(?!\n)|[\n\x85\u2028])"

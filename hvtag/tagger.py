@@ -130,6 +130,7 @@ def _count(documents: list[Document], windowed: np.ndarray) -> Counter[str]:
         rows_in=len(documents),
         sentences=len(windowed),
         windowed_sentences=int(windowed.sum()),
+        foreign_sentences=sum(s.status == "not_english" for d in documents for s in d.sentences),
         repaired_texts=sum(document.repaired for document in documents),
     )
     return counts

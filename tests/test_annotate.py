@@ -91,6 +91,7 @@ def test_the_language_check_works_by_sentence_and_can_be_turned_off(tag):
     french = "Nous devons protéger la nature et défendre notre liberté."
     rows = [{"text": f"{NATURE} {french} {RULES}"}, {"text": f"{french} Merci. {french}"}]
     assert [row["hv_n_sentences"] for row in tag(rows)] == [2, 0]
+    assert tag.summary.counts["foreign_sentences"] == 4
     assert [row["hv_n_sentences"] for row in tag(rows, language_check=False)] == [3, 3]
 
 

@@ -59,7 +59,7 @@ def test_a_spreadsheet_export_reads_like_a_clean_file(tag, name):
     assert [(row["hv_row"], row["hv_n_sentences"]) for row in rows] == [(1, 1), (2, 1), (3, 1)]
 
 
-cells = st.text(st.sampled_from(list("ab1 ,;\t|\"\n'é’")), max_size=8)
+cells = st.text(st.sampled_from(list("ab1 \\,;\t|\"\n'é’")), max_size=8)
 
 
 @given(
@@ -128,8 +128,36 @@ def test_quoting_that_starts_late_in_a_tsv_is_noticed(tag):
     assert [row["text"] for row in rows[900:]] == ["We\nagree"]
 
 
-def test_one_column_keeps_its_commas(tag):
-    assert [row["text"] for row in tag(f"text\n{NATURE}\n{PLAIN}\n", "in.csv")] == [NATURE, PLAIN]
+@pytest.mark.parametrize("separator", ["\t", ","])
+def test_rs_write_table_is_read(tag, separator):
+    lines = ['"id"|"text"', '"1"|7|"She said \\"no\\"."', '"2"|8|"Yes."', '"3"|9|"A\\b."']
+    rows = tag("\n".join(lines).replace("|", separator), "in.tsv")
+    assert [(row[""], row["id"], row["text"]) for row in rows] == [
+        ("1", "7", 'She said "no".'),
+        ("2", "8", "Yes."),
+        ("3", "9", "A\\b."),
+    ]
+
+
+def test_a_backslash_before_a_doubled_or_closing_quote_is_text(tag):
+    texts = ['{"a": "\\"b\\""}', "a, b\\"]
+    assert [
+        row["text"] for row in tag(saved([["id", "text"], *enumerate(texts)]), "in.csv")
+    ] == texts
+
+
+def test_one_stray_byte_does_not_garble_a_file(tag):
+    content = "text\nIt’s Renée’s café.\n".encode() + b"Caf\xe9.\n"
+    with pytest.raises(InputError, match="mixes UTF-8"):
+        tag(content, "in.csv")
+    assert [row["text"] for row in tag(content, "in.csv", encoding="utf-8")] == [
+        "It’s Renée’s café."
+    ]
+
+
+@pytest.mark.parametrize("name", ["text", "Utterance"])
+def test_one_column_keeps_its_commas(tag, name):
+    assert [row[name] for row in tag(f"{name}\n{NATURE}\n{NATURE}\n", "in.csv")] == [NATURE] * 2
 
 
 def test_repeated_column_names_lose_no_cell(tag):
@@ -233,7 +261,7 @@ def test_a_row_past_the_limit_is_refused(tag, name, opening, unit, message):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.json", b'[{"text": "Yes."}]', "turns an array into one object a line"),
+        ("a.json", b'[\n {\n  "text": "Yes."\n }\n]', "turns an array into one object a line"),
         ("a.parquet", b"id,text\n1,Yes.\n", "Parquet"),
         ("a.xlsx", b"PK\x03\x04\x14\0\0\0", "not text"),
     ],

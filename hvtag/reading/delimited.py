@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from hvtag.reading.cells import cell_reader, is_blank
-from hvtag.reading.layout import Layout
+from hvtag.reading.layout import Layout, undo_backslashes
 from hvtag.reading.rows import MAX_ROW_CHARACTERS, Reject, Row, Table, too_long
 from hvtag.reading.stream import Previewed, encoding_fault, read_lines
 
@@ -52,7 +52,8 @@ def read_delimited(stream: Previewed, format: str, encoding: str, layout: Layout
 
 def _records(feed: _Feed, layout: Layout) -> Iterator[tuple[int, str, list[str] | None]]:
     """Each non-empty row's line number, text and cells; no cells if its quotes are broken."""
-    reader = cell_reader(feed, layout.separator, layout.quoted, strict=True)
+    lines = map(undo_backslashes, feed) if layout.backslashes else feed
+    reader = cell_reader(lines, layout.separator, layout.quoted, strict=True)
     while True:
         try:
             cells: list[str] | None = next(reader)

@@ -26,6 +26,8 @@ def find_header(rows: list[Cells], options: Options) -> tuple[int, list[str]]:
         return start, [f"column_{number + 1}" for number in range(width)]
     # An unnamed last column counts only if something is in it.
     width = max(map(extent, rows[start:]))
+    if width == len(rows[start]) + 1 and _has_row_names(rows[start + 1 :], width):
+        return start + 1, _distinct(["", *rows[start]])
     return start + 1, _distinct(rows[start][:width])
 
 
@@ -69,6 +71,13 @@ def _is_header(first: Cells, body: list[Cells]) -> bool:
         shown = ", ".join(cell[:30] for cell in first[:5])
         raise InputError(f"is its first row ({shown}) a header? Say --header or --no-header")
     return not like_data
+
+
+def _has_row_names(body: list[Cells], width: int) -> bool:
+    """R's write.table numbers the rows in a first column that its header leaves out."""
+    numbers = {row[0] for row in body if len(row) == width and row[0].isdigit()}
+    # Ids beside one comma too many would look the same, if there were but a row or two.
+    return len(numbers) == len(body) > 2
 
 
 def _shape(cell: str) -> str:

@@ -30,6 +30,8 @@ def read_jsonl(stream: Previewed, options: Options) -> Table:
 def _parse(line: str, encoding: str) -> dict[str, Any]:
     if fault := encoding_fault(line, encoding):
         raise ValueError(fault)
+    if line.lstrip().startswith("["):
+        raise ValueError("a JSON array; `jq -c '.[]'` turns an array into one object a line")
     try:
         value = from_json(line)
     except RecursionError:
@@ -38,7 +40,7 @@ def _parse(line: str, encoding: str) -> dict[str, Any]:
         reason = str(error).partition(": line ")[0]
         raise ValueError(f"not one JSON object ({reason})") from None
     if not isinstance(value, dict):
-        raise ValueError("not one JSON object; `jq -c '.[]'` turns an array into one object a line")
+        raise ValueError("not one JSON object")
     if line.count("{") + line.count("[") > MAX_NESTING and _depth(value) > MAX_NESTING:
         raise ValueError(TOO_DEEP)
     return value

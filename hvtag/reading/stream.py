@@ -8,6 +8,7 @@ from typing import Any
 
 import chardet
 
+from hvtag.errors import InputError
 from hvtag.reading.rows import MAX_ROW_CHARACTERS, too_long
 
 HEAD_BYTES = 4 * 2**20
@@ -56,7 +57,15 @@ class Previewed(io.RawIOBase):
 
 def detect_encoding(head: bytes) -> str:
     found = chardet.detect(head, include_encodings=ENCODINGS, max_bytes=HEAD_BYTES)["encoding"]
+    # One stray byte is enough for this verdict, which would garble all the rest.
+    if found == "Windows-1252" and _is_mostly_utf8(head):
+        raise InputError("it mixes UTF-8 with other bytes; --encoding utf-8 sets those lines aside")
     return "utf-8" if found in (None, "ascii") else str(found).lower()
+
+
+def _is_mostly_utf8(head: bytes) -> bool:
+    text = head.decode("utf-8", "surrogateescape")
+    return len(re.findall(r"[^\x00-\x7f]", text)) > 2 * len(UNDECODED.findall(text))
 
 
 def read_lines(stream: Previewed, encoding: str, newline: str) -> Iterator[str]:

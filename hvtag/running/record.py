@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from hvtag import sentences
 from hvtag.atomic import write_whole
 from hvtag.bundle import Bundle, Device
 from hvtag.options import Options
@@ -17,7 +18,8 @@ from hvtag.version import __version__
 FORMAT_VERSION = 1
 PRECISIONS: dict[Device, str] = {"cpu": "int8", "cuda": "float32 on int8 weights"}
 COUNTS = (
-    *("rows_in", "rows_out", "rejected", "sentences", "windowed_sentences", "repaired_texts"),
+    *("rows_in", "rows_out", "rejected", "sentences", "windowed_sentences"),
+    *("foreign_sentences", "repaired_texts"),
     *("ok", "empty", "placeholder", "not_english", "no_match"),
 )
 
@@ -65,6 +67,7 @@ def describe_run(bundle: Bundle, options: Options, device: Device) -> Record:
             "hvtag": __version__,
             "python": platform.python_version(),
             "onnxruntime": RUNTIME_VERSION,
+            "sentence_rules": sentences.RULES_VERSION,
             **{name: version(name) for name in ("tokenizers", "sentencex", "pycld2")},
         },
     )

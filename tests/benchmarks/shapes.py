@@ -18,7 +18,8 @@ IN_MEMORY = "import sys, hvtag, polars; hvtag.annotate_frame(polars.read_parquet
 @click.command(help=__doc__)
 @click.argument("corpus", type=click.Path(exists=True, path_type=Path))
 @click.option("--documents", default=700, show_default=True)
-def main(corpus: Path, documents: int) -> None:
+@click.option("--ray", metavar="ADDRESS", help="Also time this cluster.")
+def main(corpus: Path, documents: int, ray: str | None) -> None:
     rows = list(read_rows(corpus))[-documents:]
     sentences = sum(len(split(row["text"])) for row in rows)
     print(f"{len(rows):,} documents, {sentences:,} sentences of {corpus.name}; {machine()}")
@@ -39,6 +40,8 @@ def main(corpus: Path, documents: int) -> None:
         to_folder = (folder / "texts", "-o", f"{folder}/tagged/", "--settle", 0)
         report("text files to a folder", annotate(*to_folder))
         report("annotate_frame", measure(sys.executable, "-c", IN_MEMORY, folder / "a.parquet"))
+        if ray:
+            report("Ray", annotate(jsonl, "--ray", ray))
 
         report("that folder with nothing new", annotate(*to_folder), is_whole=False)
         one = write_rows(folder / "one.jsonl", [{"text": "We must protect our rivers."}])
