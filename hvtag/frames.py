@@ -15,7 +15,7 @@ from hvtag.columns import Column
 from hvtag.cpus import chunks_at_once, usable_cpus
 from hvtag.documents import LONE_SURROGATE
 from hvtag.errors import UsageError
-from hvtag.options import Options, parse_options
+from hvtag.options import HOW_TO_READ, Options, parse_options
 from hvtag.reading.chunks import SAMPLE_ROWS, is_full
 from hvtag.reading.selection import select
 from hvtag.scorer import Scorer, load_scorer
@@ -27,27 +27,15 @@ TYPES: dict[str, pl.DataType] = {
     "number": pl.Float64(),
     "names": pl.List(pl.String),
 }
-ONLY_FOR_FILES = {
-    "format",
-    "input_format",
-    "encoding",
-    "header",
-    "quoted",
-    "shard",
-    "ray",
-    "settle",
-}
+ONLY_FOR_FILES = {"format", "shard", "ray", "settle", *HOW_TO_READ}
 
 
 def annotate_texts(texts: str | Iterable[str | None], **options: Any) -> pl.DataFrame:
     """Tag texts, and return a frame of a `text` column and hvtag's own."""
     texts = [texts] if isinstance(texts, str) else texts
-    # polars cannot hold lone surrogates; NaN is pandas' missing text.
-    cleaned = [
-        LONE_SURROGATE.sub("\ufffd", t) if isinstance(t, str) else t if t == t else None
-        for t in texts
-    ]
-    return annotate_frame(pl.DataFrame({"text": cleaned}, {"text": pl.String}), **options)
+    return annotate_frame(
+        pl.DataFrame({"text": list(map(_storable, texts))}, {"text": pl.String}), **options
+    )
 
 
 def annotate_frame(frame: pl.DataFrame, **options: Any) -> pl.DataFrame:
@@ -68,6 +56,14 @@ def annotate_frame(frame: pl.DataFrame, **options: Any) -> pl.DataFrame:
         series for name in nested if (series := _nested(frame, name)) is not None
     ]
     return pl.DataFrame([*(series.gather(added["hv_row"] - 1) for series in kept), *added])
+
+
+def _storable(text: object) -> str | None:
+    if isinstance(text, str):
+        return LONE_SURROGATE.sub("\ufffd", text)  # polars cannot hold one
+    if isinstance(text, Iterable):
+        raise UsageError(f"annotate_texts takes strings, not {type(text).__name__}")
+    return None  # or pandas' NaN or NA
 
 
 def _tag(texts: Iterable[str], options: Options) -> pl.DataFrame:

@@ -14,11 +14,10 @@ from hvtag.errors import UsageError
 Names = tuple[str, ...]
 InputFormat = Literal["jsonl", "csv", "tsv", "parquet", "text"]
 
-# These change how or where the work is done, or how a file is read, but not what a column means.
-NOT_IN_MEANING = {
-    *("model", "device", "threads", "shard", "ray", "settle", "quiet", "replace"),
-    *("input_format", "encoding", "header", "quoted"),
-}
+HOW_TO_READ = {"input_format", "encoding", "header", "quoted"}
+# These can change between a run and its resumption. A model and a device count by what they are.
+HOW_TO_RUN = {"model", "device", "threads", "ray", "settle", "quiet"}
+NOT_IN_MEANING = {"shard", "replace", *HOW_TO_READ, *HOW_TO_RUN}
 
 
 class Options(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -28,6 +28,8 @@ def test_texts_can_be_any_iterable_or_one_string():
     assert tagged["hv_row"].to_list() == list(range(1, 2503))
     assert tagged["hv_values"].to_list()[-3:] == [None, ["universalism_nature"], None]
     assert hvtag.annotate_texts(RULES)["hv_conformity_rules"].to_list() == [1]
+    with pytest.raises(UsageError, match="not dict"):
+        hvtag.annotate_texts([{"text": RULES}])
     assert hvtag.annotate_texts([]).schema == tagged.schema
 
 

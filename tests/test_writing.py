@@ -160,6 +160,15 @@ def test_an_input_without_rows_gives_the_header(tmp_path, format):
     assert (table.height, table.columns[:3]) == (0, ["id", "text", "hv_file"])
 
 
+@pytest.mark.parametrize("format", ["jsonl", "csv", "parquet"])
+def test_sentences_stay_in_order_across_blocks(tmp_path, format):
+    rows = [{"id": 1, "html": "x" * 3_000_000, "text": "Go on. " * 5}, {"id": 2, "text": "Stop."}]
+    source = write_jsonl(tmp_path / "in.jsonl", rows[::-1])
+    hvtag.annotate(source, output := tmp_path / f"out.{format}", per="sentence")
+    written = LOAD[format](output).select(pl.col("id").cast(int), "hv_start")
+    assert written.rows() == [(2, 0), (1, 0), (1, 7), (1, 14), (1, 21), (1, 28)]
+
+
 def test_a_private_output_stays_private_when_redone(tmp_path):
     source = write_jsonl(tmp_path / "in.jsonl", [{"text": NATURE}])
     (output := tmp_path / "out.jsonl").touch(0o600)

@@ -12,7 +12,7 @@ import msgspec
 
 from hvtag.errors import HvtagError, InputError, UsageError
 from hvtag.formats import zstd
-from hvtag.options import Options
+from hvtag.options import HOW_TO_RUN, Options
 from hvtag.reading.chunks import Chunk, Chunker
 from hvtag.reading.source import Source, open_source
 from hvtag.running.destinations import RECORD_SUFFIX, REJECTS_SUFFIX
@@ -22,8 +22,6 @@ from hvtag.running.record import InputRecord, Record, now, read_record
 from hvtag.running.summary import Summary
 
 UNREADABLE = (OSError, EOFError, UnicodeError, zlib.error, zstd.ZstdError, csv.Error)
-# A resumed run may differ in these and still use the parts that it finds.
-FREE_TO_CHANGE = {"model", "device", "threads", "ray", "settle", "quiet"}
 
 
 @dataclass(frozen=True)
@@ -121,9 +119,7 @@ class Assignment:
     def _fingerprint(self, source: Source, stamp: tuple[int, int] | None) -> str:
         """Changes with anything that could change a part."""
         record = self._record
-        options = {
-            name: value for name, value in record.options.items() if name not in FREE_TO_CHANGE
-        }
+        options = {name: value for name, value in record.options.items() if name not in HOW_TO_RUN}
         input = (source.name, source.location, stamp or str(uuid.uuid4()))
         facts = (input, options, record.model, record.precision, record.versions)
         return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]

@@ -15,6 +15,12 @@ from hvtag.tagger import Tagged
 
 # One long document can be a hundred thousand output rows, so they are encoded a few at a time.
 BLOCK_ROWS = 2_000
+BLOCK_CHARACTERS = 8 * 2**20
+# Per sentence, a long carried field repeats in every row; the window must reach its last copy.
+PACKING: dict[int, int] = {
+    zstd.CompressionParameter.compression_level: 1,
+    zstd.CompressionParameter.enable_long_distance_matching: 1,
+}
 
 
 class Part(msgspec.Struct, frozen=True):
@@ -74,12 +80,20 @@ def make_part(chunk: Chunk, tagged: Tagged, columns: Sequence[Column], writer: W
         **tagged.columns,
     }
     blocks = []
-    for start in range(0, len(tagged.sources) or 1, BLOCK_ROWS):
-        rows = slice(start, start + BLOCK_ROWS)
+    size = _block_rows(chunk, tagged)
+    for start in range(0, len(tagged.sources) or 1, size):
+        rows = slice(start, start + size)
         some = {column.name: added[column.name][rows] for column in columns}
         block = Block(chunk, tagged.sources[rows], names, columns, some)
-        blocks.append(zstd.compress(writer.encode(block), level=1))
+        blocks.append(zstd.compress(writer.encode(block), options=PACKING))
     rejects = "".join(to_json({"file": chunk.file, **r._asdict()}) + "\n" for r in chunk.rejects)
     counts = {**tagged.counts, "rejected": len(chunk.rejects)}
     storable = [utf8(name).decode() for name in names]
     return Part(storable, chunk.format, chunk.unquoted, blocks, utf8(rejects), counts)
+
+
+def _block_rows(chunk: Chunk, tagged: Tagged) -> int:
+    if len(tagged.sources) == len(chunk.carried):
+        return BLOCK_ROWS
+    widest = max(len(to_json(fields)) for fields in chunk.carried)
+    return min(BLOCK_ROWS, 1 + BLOCK_CHARACTERS // widest)
