@@ -24,7 +24,11 @@ def cli(*arguments, **keywords):
 
 
 def start(*arguments, **keywords):
-    return subprocess.Popen([*HVTAG, *map(str, arguments)], **keywords)
+    def heed_ctrl_c():
+        # A test run in the background would pass on its own deafness to SIGINT.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    return subprocess.Popen([*HVTAG, *map(str, arguments)], preexec_fn=heed_ctrl_c, **keywords)
 
 
 def write_jsonl(path, rows):
