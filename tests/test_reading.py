@@ -200,6 +200,13 @@ def test_jsonl_lines_end_only_at_a_line_feed(tag, encoding):
     assert [(row["text"], row["hv_row"]) for row in rows] == [("a\u2028b\x85c", 1), ("é", 2)]
 
 
+@pytest.mark.parametrize(("padding", "newline"), [(5 * 2**20, "\n"), (0, "\r")])
+def test_jsonl_rows_follow_a_very_long_first_line_or_a_carriage_return(tag, padding, newline):
+    rows = [{"text": NATURE, "pad": "x" * padding}, {"text": RULES}]
+    tagged = tag("".join(json.dumps(row) + newline for row in rows))
+    assert [row["text"] for row in tagged] == [NATURE, RULES]
+
+
 def test_text_can_be_nested_joined_or_late(tag):
     rows = [*[{"id": 1}] * 500, {"post": {"lead": NATURE}, "rest": [RULES, PLAIN]}]
     tagged = tag(rows, text=["post.lead", "absent", "rest"], per="sentence")

@@ -14,7 +14,8 @@ TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING} levels"
 
 def read_jsonl(stream: Previewed, options: Options) -> Table:
     encoding = options.encoding or json.detect_encoding(stream.head)
-    newline = "\n" if b"\n" in stream.head else "\r"
+    # A head without any line end is the start of one long line, not a sign of CR line ends.
+    newline = "\r" if b"\r" in stream.head and b"\n" not in stream.head else "\n"
 
     def rows() -> Iterator[Row | Reject]:
         for number, line in enumerate(read_lines(stream, encoding, newline), start=1):
