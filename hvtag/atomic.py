@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+import msgspec
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
@@ -27,3 +29,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 def write_whole(path: Path, content: bytes) -> None:
     with replacing(path) as file:
         file.write(content)
+
+
+def write_json(path: Path, value: object) -> None:
+    write_whole(path, msgspec.json.format(msgspec.json.encode(value)) + b"\n")

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import onnx_ir
 
-from hvtag.atomic import write_whole
+from hvtag.atomic import write_json, write_whole
 from hvtag.bundle import (
     FILES,
     FORMAT_VERSION,
@@ -52,7 +52,7 @@ def export(run_dir: str | Path, output: str | Path) -> Bundle:
         folder.mkdir(parents=True, exist_ok=True)
         for name in FILES:
             write_whole(folder / name, Path(draft, name).read_bytes())
-    write_whole(folder / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+    write_json(folder / MANIFEST, manifest)
     return open_bundle(folder)
 
 

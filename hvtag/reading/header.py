@@ -35,18 +35,17 @@ def named_header(rows: list[Cells], options: Options) -> int | None:
     """The row that names the text column, if there is one."""
     wanted = text_names(options)
 
-    def is_named(index: int, place: int) -> bool:
+    def heads_column(index: int, place: int) -> bool:
         # Lower down, "Article" or "speech" may be a cell of data, so the rows above must be titles.
         above, below = rows[:index], rows[index + 1 :]
-        return loosely(rows[index][place]) in wanted and (
-            all(extent(row) < extent(rows[index]) for row in above)
-            or (is_prose(column(below, place)) and not is_prose(column(above, place)))
+        return all(extent(row) < extent(rows[index]) for row in above) or (
+            is_prose(column(below, place)) and not is_prose(column(above, place))
         )
 
     named = [
         index
         for index, row in enumerate(rows[:MOST_TITLE_ROWS])
-        if any(is_named(index, place) for place in range(len(row)))
+        if any(loosely(cell) in wanted and heads_column(index, n) for n, cell in enumerate(row))
     ]
     return max(named, key=lambda index: extent(rows[index]), default=None)
 

@@ -4,10 +4,11 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
+from hvtag.atomic import write_json
 from hvtag.bundle import file_sha256
 from hvtag.running.destinations import RECORD_SUFFIX
 from hvtag.running.plan import Job
-from hvtag.running.record import read_record, write_record
+from hvtag.running.record import read_record
 
 
 def is_done(job: Job) -> bool:
@@ -26,7 +27,7 @@ def is_done(job: Job) -> bool:
     with suppress(OSError):
         if file_sha256(source.path) == earlier.sha256:
             earlier.modified_ns, earlier.path = stamp[1], source.location
-            write_record(record_file, record)
+            write_json(record_file, record)
             return True
     return False
 

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
-from hvtag.atomic import write_whole
+from hvtag.atomic import write_json
 from hvtag.errors import UsageError
 from hvtag.options import Options
 from hvtag.running.destinations import OUTPUT_MARK, RECORD_SUFFIX, Destination
@@ -50,7 +50,7 @@ class OutputFolder:
             # Settings are fixed by the first output, so a first run with a typo binds nobody.
             self.require()
             if not self._settings_file.exists():
-                write_whole(self._settings_file, json.dumps(self._settings, indent=2).encode())
+                write_json(self._settings_file, self._settings)
             if destination.format == "parquet":
                 self._uneven_schemas.touch()
             yield

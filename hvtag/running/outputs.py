@@ -10,13 +10,13 @@ from pathlib import Path
 
 import msgspec
 
-from hvtag.atomic import replacing, write_whole
+from hvtag.atomic import replacing, write_json, write_whole
 from hvtag.columns import Column
 from hvtag.formats import compressed
 from hvtag.running.destinations import RECORD_SUFFIX, REJECTS_SUFFIX, Destination
 from hvtag.running.folder import OutputFolder
 from hvtag.running.locks import exclusive
-from hvtag.running.record import COUNTS, Record, now, write_record
+from hvtag.running.record import COUNTS, Record, now
 from hvtag.writing.choice import stream_writer_for, writer_for
 from hvtag.writing.parts import Part
 
@@ -73,7 +73,7 @@ class FileOutput:
                 else:
                     rejects_file.unlink(missing_ok=True)
             record.counts, record.finished = dict(counts), now()
-            write_record(record_file, record)
+            write_json(record_file, record)
         self.discard()
         return counts
 

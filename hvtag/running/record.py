@@ -9,7 +9,6 @@ from typing import Any
 import msgspec
 
 from hvtag import sentences
-from hvtag.atomic import write_whole
 from hvtag.bundle import Bundle, Device
 from hvtag.options import Options
 from hvtag.runtime import RUNTIME_VERSION
@@ -75,10 +74,6 @@ def describe_run(bundle: Bundle, options: Options, device: Device) -> Record:
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
-
-
-def write_record(path: Path, record: Record) -> None:
-    write_whole(path, msgspec.json.format(msgspec.json.encode(record)) + b"\n")
 
 
 def read_record(path: Path) -> Record | None:

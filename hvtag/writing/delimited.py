@@ -41,10 +41,11 @@ class DelimitedWriter:
             self.append(part, file)
 
     def append(self, part: Part, file: IO[bytes]) -> None:
+        headings = _headings(part)
         if self._header is None:
-            self._begin(_headings(part), part.unquoted, file)
+            self._begin(headings, part.unquoted, file)
         for content in part.contents():
-            rows = _widened(json.loads(content), _headings(part), self._header or [])
+            rows = _widened(json.loads(content), headings, self._header or [])
             file.write(self._lines(rows, self._unquoted and part.unquoted))
 
     def _begin(self, header: list[str], unquoted: bool, file: IO[bytes]) -> None:

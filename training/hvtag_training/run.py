@@ -11,7 +11,7 @@ from safetensors.torch import load_model, save_model
 from tokenizers import Tokenizer
 from transformers import AutoConfig, AutoModel
 
-from hvtag.atomic import write_whole
+from hvtag.atomic import write_json
 from hvtag.errors import UsageError
 from hvtag.windows import WindowTokenizer
 from hvtag_training.data import Labelled
@@ -63,7 +63,7 @@ class Run:
 
     def begin(self, settings: Settings, tokenizer: Tokenizer) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
-        write_whole(self.folder / SETTINGS, msgspec.json.format(msgspec.json.encode(settings)))
+        write_json(self.folder / SETTINGS, settings)
         tokenizer.save(str(self.tokenizer_file))
 
     def finish(self, network: Network) -> None:
