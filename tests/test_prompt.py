@@ -8,6 +8,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+import torch
 import urllib3
 
 import hvtag
@@ -19,6 +20,7 @@ from hvtag_training.data import read_splits
 from hvtag_training.language_models.local import Local
 from hvtag_training.language_models.methods import verdict
 from hvtag_training.language_models.prompts import Prompt, draw_examples
+from hvtag_training.language_models.qlora import answer_loss
 from tiny_language import CHAT_TEMPLATE, write_chat_model, write_gguf
 
 ANSWERS = {"forests": 'Sure! ["Universalism: nature"]', "law": "I cannot say.", "bus": "[]"}
@@ -144,6 +146,29 @@ def test_a_model_without_a_system_role_gets_the_instruction_in_the_users_turn(tm
     local = Local(write_chat_model(tmp_path, refusal + CHAT_TEMPLATE), max_new_tokens=1)
     asked = local.tokenizer.decode(local.tokens(Prompt(VALUES).chat(NATURE)))
     assert asked.startswith("<s>user\nYou are a moral-psychology assistant.")
+
+
+@pytest.mark.parametrize("texts", [[NATURE], [NATURE, NATURE], [NATURE, "Yes.", PLAIN + RULES]])
+def test_sharing_the_prompts_opening_changes_no_answer(tmp_path, texts):
+    local = Local(write_chat_model(tmp_path), max_new_tokens=6)
+    chats = list(map(Prompt(VALUES).chat, texts))
+    together = dict(local.answers(chats))
+    for index, tokens in enumerate(map(local.tokens, chats)):
+        alone = local.model.generate(torch.tensor([tokens]))[0, len(tokens) :]
+        assert together[index] == local.tokenizer.decode(alone, skip_special_tokens=True) != ""
+
+
+def test_sharing_the_prompts_opening_changes_no_loss(tmp_path):
+    model = Local(write_chat_model(tmp_path), max_new_tokens=1).model
+    examples = [([5, 6, 7, 8], [9, 2]), ([5, 6, 10], [11, 12, 2]), ([5, 6, 7, 8, 13], [2])]
+    total = sum(
+        len(answer)
+        * model(
+            torch.tensor([ask + answer]), labels=torch.tensor([[-100] * len(ask) + answer])
+        ).loss
+        for ask, answer in examples
+    )
+    assert answer_loss(model, examples).item() == pytest.approx(total.item() / 6, rel=1e-5)
 
 
 @pytest.mark.skipif(not shutil.which("llama-server"), reason="needs llama.cpp's llama-server")

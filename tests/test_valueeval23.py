@@ -33,7 +33,7 @@ def folder(tmp_path_factory):
 
 @pytest.mark.parametrize(
     "name",
-    ["hierarchy", "complete", "small", "small-complete", "hitachi", "hitachi-small", "contest"],
+    ["hierarchy", "complete", "small", "hitachi", "hitachi-small", "contest"],
 )
 def test_the_built_in_studies_are_valid(name):
     plan = load_plan(name)

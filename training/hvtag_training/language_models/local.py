@@ -1,19 +1,26 @@
 """A language model on this machine."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 import torch
 from jinja2 import TemplateError
-from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig, GenerationConfig
+from transformers import (
+    AutoModelForCausalLM,
+    AutoTokenizer,
+    BitsAndBytesConfig,
+    Cache,
+    GenerationConfig,
+)
 
 from hvtag.errors import ModelError
 from hvtag_training.extras import needs_extra
 from hvtag_training.language_models.prompts import Chat
 from hvtag_training.learning.pretrained import DEVICE, loading
 
-CHATS_AT_ONCE = {"cpu": 8, "cuda": 256}
+CHATS_AT_ONCE = {"cpu": 16, "cuda": 256}
 # Wider models take fewer, so that the paper's 9B model fits the paper's 8 GB.
 WIDTH_TIMES_LAYERS_AT_ONCE = 2**19
 GPU_BYTES_FOR_THAT = 8 * 2**30
@@ -50,10 +57,9 @@ class Local:
             return AutoModelForCausalLM.from_pretrained(self.name, **how)
 
     def tokens(self, chat: Chat) -> list[int]:
-        """A chat that ends with the model's own words is continued."""
-        goes_on = chat[-1]["role"] == "assistant"
-        ending = {"add_generation_prompt": not goes_on, "continue_final_message": goes_on}
-        return self.tokenizer.apply_chat_template(self._fitted(chat), return_dict=False, **ending)
+        return self.tokenizer.apply_chat_template(
+            self._fitted(chat), add_generation_prompt=True, return_dict=False
+        )
 
     def answers(self, chats: Sequence[Chat]) -> Iterator[tuple[int, str]]:
         """Greedy answers with their chats' indices, in order of length."""
@@ -66,18 +72,42 @@ class Local:
             eos_token_id=self.model.generation_config.eos_token_id,
             pad_token_id=self.tokenizer.pad_token_id,
         )
+        opening = shared_opening(tokens) if self.sees_all_of(len(tokens[order[0]])) else []
+        read = self._read(opening) if opening else None
         size = self._batch_size()
         for batch in (order[start : start + size] for start in range(0, len(order), size)):
-            padded = self.tokenizer.pad(
-                {"input_ids": [tokens[n] for n in batch]}, return_tensors="pt"
-            )
-            written = self.model.generate(
-                **padded.to(DEVICE), generation_config=self.model.generation_config
-            )
-            new = written[:, padded["input_ids"].shape[1] :]
-            yield from zip(
-                batch, self.tokenizer.batch_decode(new, skip_special_tokens=True), strict=True
-            )
+            rests = [tokens[index][len(opening) :] for index in batch]
+            yield from zip(batch, self._continued(opening, read, rests), strict=True)
+
+    def sees_all_of(self, tokens: int) -> bool:
+        """A model with a sliding window would notice padding or other chats inside a chat."""
+        window = getattr(self.model.config.get_text_config(), "sliding_window", None)
+        return not window or tokens + self._max_new_tokens <= window
+
+    @torch.no_grad()
+    def _read(self, opening: list[int]) -> Cache:
+        """Most of a chat is instructions and examples, which the model need read only once."""
+        ids = torch.tensor([opening], device=DEVICE)
+        return self.model(ids, use_cache=True, logits_to_keep=1).cache
+
+    def _continued(
+        self, opening: list[int], read: Cache | None, rests: list[list[int]]
+    ) -> list[str]:
+        padded = self.tokenizer.pad({"input_ids": rests}, return_tensors="pt")
+        first = torch.tensor(opening, dtype=torch.long).expand(len(rests), -1)
+        ids = torch.hstack([first, padded["input_ids"]])
+        if read is not None:
+            read = copy.deepcopy(read)
+            read.batch_repeat_interleave(len(rests))
+        written = self.model.generate(
+            ids.to(DEVICE),
+            attention_mask=torch.hstack([torch.ones_like(first), padded["attention_mask"]]).to(
+                DEVICE
+            ),
+            cache=read,
+            generation_config=self.model.generation_config,
+        )
+        return self.tokenizer.batch_decode(written[:, ids.shape[1] :], skip_special_tokens=True)
 
     def _batch_size(self) -> int:
         if DEVICE == "cpu":
@@ -104,3 +134,10 @@ class Local:
         except TemplateError:
             return False
         return True
+
+
+def shared_opening(chats: Sequence[list[int]]) -> list[int]:
+    """The tokens that all of them begin with, short of any one's last."""
+    first, last = min(chats), max(chats)
+    most = min(map(len, chats)) - 1
+    return first[: next((n for n in range(most) if first[n] != last[n]), most)]

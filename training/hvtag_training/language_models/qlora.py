@@ -1,20 +1,21 @@
 """Teach a frozen 4-bit model the answers to the prompt, through low-rank adapters."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
+from torch.nn.functional import cross_entropy
 
 from hvtag.errors import UsageError
-from hvtag.windows import pad
 from hvtag_training.extras import needs_extra
-from hvtag_training.language_models.local import Local
+from hvtag_training.language_models.local import Local, shared_opening
 from hvtag_training.language_models.prompts import Prompt
 from hvtag_training.learning.job import Job
 from hvtag_training.learning.trainer import fit
 
 PROJECTIONS = ["q_proj", "k_proj", "v_proj", "o_proj"]
-NO_LOSS = -100
+SHARED = -1
 
 
 def adapted(job: Job, prompt: Prompt) -> Local:
@@ -33,7 +34,7 @@ def adapted(job: Job, prompt: Prompt) -> Local:
     )
     # This changes `local.model` in place.
     model = peft.get_peft_model(local.model, adapters)
-    model.gradient_checkpointing_enable({"use_reentrant": False})
+    model.activation_checkpointing_enable()
     learner = torch.nn.ModuleDict({"encoder": model})
     fit(learner, lesson, recipe, job.run.checkpoint, job.quiet, keep_checkpoint=True)
     model.save_pretrained(str(job.run.folder / "adapter"), save_embedding_layers=False)
@@ -57,16 +58,37 @@ class _Answering:
         if not self._examples:
             raise UsageError(f"no prompt fits in max_tokens = {job.recipe.max_tokens}")
         self.lengths = np.array([len(question + answer) for question, answer in self._examples])
+        if not local.sees_all_of(self.lengths.max()):
+            raise UsageError(f"max_tokens is too long for the sliding window of {local.name}")
 
     def loss(self, examples: np.ndarray) -> torch.Tensor:
-        chosen = [self._examples[index] for index in examples]
-        arrays = pad([np.array(question + answer) for question, answer in chosen])
-        # Logits over the whole vocabulary take more memory than the model, so only the end has any.
-        first = min(len(question) for question, _ in chosen) - 1
-        labels = np.full_like(arrays["input_ids"], NO_LOSS)
-        for row, (question, answer) in enumerate(chosen):
-            labels[row, len(question) : len(question) + len(answer)] = answer
-        arrays["labels"] = labels[:, first:]
-        model: Any = self._local.model
-        tensors = {name: torch.tensor(array, device=model.device) for name, array in arrays.items()}
-        return model(**tensors, logits_to_keep=labels.shape[1] - first, use_cache=False).loss
+        return answer_loss(self._local.model, [self._examples[index] for index in examples])
+
+
+def answer_loss(model: Any, examples: list[tuple[list[int], list[int]]]) -> torch.Tensor:
+    """The batch is one sequence: the shared opening, then the rest of each chat.
+
+    A rest sees the opening and itself, so the result is that of separate chats.
+    """
+    opening = shared_opening([question for question, _ in examples])
+    ids, places, chats = list(opening), list(range(len(opening))), [SHARED] * len(opening)
+    graded: list[int] = []
+    for chat, (question, answer) in enumerate(examples):
+        rest = question[len(opening) :] + answer
+        ids += rest
+        places += range(len(opening), len(opening) + len(rest))
+        chats += [chat] * len(rest)
+        graded += range(len(ids) - len(answer), len(ids))
+
+    tensor = partial(torch.tensor, device=model.device)
+    owners = tensor(chats)
+    seen = ((owners == SHARED) | (owners == owners[:, None])).tril()
+    logits = model(
+        input_ids=tensor([ids]),
+        position_ids=tensor([places]),
+        attention_mask=torch.where(seen, 0, -torch.inf).to(model.dtype)[None, None],
+        # Logits for every token would take more memory than the model.
+        logits_to_keep=tensor(graded) - 1,
+        use_cache=False,
+    ).logits
+    return cross_entropy(logits[0].float(), tensor(ids)[graded])

@@ -35,8 +35,9 @@ def run(board: Board, encoders: list[Voter]) -> Iterator[None]:
         board.add(name, TASK, arrange([models[name]], "direct"))
         yield
     prompted = board.best(["zero_shot", "few_shot"])
-    gated = arrange([models["sbert"], models[prompted]], "cascade")
-    board.sweep("sbert_gate", TASK, [gated], SBERT_THRESHOLDS, VALUES)
+    for name, model in {"sbert_gate": prompted, "qlora_sbert_gate": "qlora_direct"}.items():
+        gated = arrange([models["sbert"], models[model]], "cascade")
+        board.sweep(name, TASK, [gated], SBERT_THRESHOLDS, VALUES)
     stages = [models["qlora_presence"], models["qlora_values"]]
     board.add("qlora_hierarchical", TASK, arrange(stages, "cascade"))
 
@@ -56,6 +57,7 @@ def run(board: Board, encoders: list[Voter]) -> Iterator[None]:
         ("few_shot", "zero_shot"),
         ("sbert_gate", prompted),
         ("qlora_direct", prompted),
+        ("qlora_sbert_gate", "qlora_direct"),
         ("qlora_hierarchical", "qlora_direct"),
         ("llm_vote", best.member),
         (best.member, "direct_on_sample"),
