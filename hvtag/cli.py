@@ -74,6 +74,9 @@ mode_option = click.option(
     type=click.Choice(["direct", "gated", "cascade", "soft"]),
     help="Default: the model's best on validation.",
 )
+quiet_option = click.option(
+    "-q", "--quiet", is_flag=True, help="Print nothing unless something is wrong."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 device_option = click.option(
     "--device",
@@ -168,7 +171,7 @@ device_option = click.option(
     type=click.FloatRange(0),
     help="How long a file in a folder must stay unchanged. Default: 2.",
 )
-@click.option("-q", "--quiet", is_flag=True, help="Print nothing unless something is wrong.")
+@quiet_option
 def annotate(inputs: tuple[str, ...], output: str | None, **options: Any) -> None:
     """Add value, category and presence columns to a corpus.
 

@@ -70,8 +70,9 @@ class Committee:
             scorer, inputs = self.scorers[member], self._inputs[member]
 
             def encoder(windows: Windows) -> np.ndarray:
-                if windowed is not None and not inputs.questions:
-                    windowed[slice(None) if inputs.context else rows] |= windows.counts > 1
+                if windowed is not None:
+                    counts = windows.counts.reshape(len(inputs.questions) or 1, -1).max(0)
+                    windowed[slice(None) if inputs.context else rows] |= counts > 1
                 return self._repeats[member](windows)
 
             logits = inputs.logits(encoder, scorer.tokenize, passages, rows)

@@ -109,7 +109,12 @@ def parse_options(given: Mapping[str, Any]) -> Options:
     for name in ("columns", "keep"):
         if isinstance(given.get(name), str):
             given[name] = [part.strip() for part in given[name].split(",") if part.strip()]
+    return checked(given, Options, "option")
+
+
+def checked(value: Any, kind: Any, name: str) -> Any:
+    """Check an argument of a Python function, as Click checks those of the commands."""
     try:
-        return msgspec.convert(given, Options)
+        return msgspec.convert(value, kind)
     except msgspec.ValidationError as error:
-        raise UsageError(f"wrong option: {error}") from error
+        raise UsageError(f"wrong {name}: {error}") from error

@@ -7,17 +7,20 @@ import polars as pl
 import pytest
 import torch
 from polars.testing import assert_frame_equal
+from transformers import AutoModel
 
 import hvtag
 from helpers import read_jsonl, write_jsonl
 from hvtag.decisions import sigmoid
 from hvtag.errors import UsageError
+from hvtag.windows import pad
 from hvtag_training.data import read_splits
 from hvtag_training.deciding.calibration import platt
 from hvtag_training.distilling.transfer import transfer_texts
 from hvtag_training.learning import lessons, trainer
+from hvtag_training.learning.freezing import FrozenLayers
 from hvtag_training.recipe import Distil, Recipe, load_recipe
-from tiny import write_recipe
+from tiny import config_of, write_recipe
 
 
 def test_a_run_holds_its_settings_and_a_score_for_every_sentence(trained):
@@ -79,6 +82,26 @@ def test_a_gated_model_learns_only_from_rows_that_open_its_gate(corpus, tmp_path
     settings = json.loads((run / "settings.json").read_text())
     assert settings["outputs"] == ["tradition"]
     assert settings["sentences"] == {"train": in_gate, "validation": 200, "test": 100}
+
+
+@pytest.mark.parametrize("architecture", ["bert", "roberta", "mpnet"])
+def test_frozen_layers_run_once_for_each_text_and_change_no_state(architecture, tmp_path):
+    encoder = AutoModel.from_config(config_of(architecture, num_hidden_layers=3)).eval()
+    batches = [
+        {name: torch.tensor(array) for name, array in pad(list(map(np.array, ids))).items()}
+        for ids in ([[2, 5, 6, 3], [2, 7, 3]], [[2, 7, 3], [2, 8, 9, 5, 3]])
+    ]
+    due = [encoder(**batch).last_hidden_state for batch in batches]
+    computed = []
+    encoder.encoder.layer[1].register_forward_pre_hook(lambda _, given: computed.extend(given[0]))
+    for _ in range(2):
+        frozen = FrozenLayers(encoder, 2, tmp_path)
+        for batch, states in zip(batches, due, strict=True):
+            real = batch["attention_mask"].bool()
+            torch.testing.assert_close(frozen.states(**batch)[real], states[real])
+    assert len(computed) == 3
+    learning = [name for name, weight in encoder.named_parameters() if weight.requires_grad]
+    assert learning and all(name.startswith("encoder.layer.2.") for name in learning)
 
 
 class Line:

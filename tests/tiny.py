@@ -90,7 +90,7 @@ def config_of(architecture, **settings):
         "num_hidden_layers": 1,
         "num_attention_heads": 2,
     }
-    settings = {**size, **ARCHITECTURES[architecture], **settings}
+    settings = {**size, **ARCHITECTURES.get(architecture, {}), **settings}
     return AutoConfig.for_model(architecture, vocab_size=len(WORDS), **settings)
 
 

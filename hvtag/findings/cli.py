@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 import hvtag
+from hvtag.cli import quiet_option
 
 Command = Callable[..., None]
 
@@ -62,9 +63,6 @@ row_options = _together(
 )
 export_option = click.option(
     "--export", metavar="FOLDER", help="Also write every table, figure and the methods there."
-)
-quiet_option = click.option(
-    "-q", "--quiet", is_flag=True, help="Print nothing unless something is wrong."
 )
 
 

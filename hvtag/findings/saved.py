@@ -8,11 +8,10 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook
 
 from hvtag.errors import InputError
-from hvtag.fields import Fields
 from hvtag.options import Options
 from hvtag.reading.cells import SAMPLE_ROWS, is_blank
 from hvtag.reading.header import find_header
-from hvtag.reading.rows import Reject, Row, Table
+from hvtag.reading.rows import Row, Table
 from hvtag.reading.selection import loosely
 from hvtag.reading.source import Source, open_source
 
@@ -33,14 +32,6 @@ def open_table(path: Path, landmark: str) -> Iterator[Table]:
                 yield opened.table
     except (InputError, CalamineError, EOFError) as error:
         raise InputError(f"{path}: {error}") from error
-
-
-def whole_rows(table: Table) -> Iterator[Fields]:
-    """A row left out would shift a share unnoticed, so a broken one stops the job."""
-    for row in table.rows:
-        if isinstance(row, Reject):
-            raise InputError(f"line {row.line}: {row.reason}")
-        yield row.fields
 
 
 def _read_workbook(path: Path, options: Options) -> Table:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import msgspec
 
 from hvtag.errors import UsageError
+from hvtag.options import checked
 
 AnyPath = str | PathLike[str]
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -37,10 +38,7 @@ def parse_scope(given: Mapping[str, Any], inherited: Scope | None = None) -> Sco
     for name in ("by", "where", "text"):
         if isinstance(chosen[name], str | None):
             chosen[name] = [chosen[name]] if chosen[name] else []
-    try:
-        return msgspec.convert(chosen, Scope)
-    except msgspec.ValidationError as error:
-        raise UsageError(f"wrong option: {error}") from error
+    return checked(chosen, Scope, "option")
 
 
 def existing_paths(given: AnyPath | Iterable[AnyPath]) -> list[Path]:

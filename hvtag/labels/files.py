@@ -12,7 +12,6 @@ from hvtag.labels.labelled import Labelled
 from hvtag.labels.matching import places_in
 from hvtag.labels.names import label_called, plain
 from hvtag.options import Options
-from hvtag.reading.rows import Reject
 from hvtag.reading.selection import TEXT_NAMES, is_prose
 from hvtag.reading.source import Source, open_source
 
@@ -101,13 +100,9 @@ def _by_document(sentences: Labelled) -> Labelled:
 
 
 def read_columns(path: Path, options: Options | None = None) -> Columns:
-    rows = []
     try:
         with open_source(Source(path.name, path), options or Options()) as opened:
-            for row in opened.table.rows:
-                if isinstance(row, Reject):
-                    raise InputError(f"line {row.line}: {row.reason}")
-                rows.append(row.fields)
+            rows = list(opened.table.whole_rows())
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     if not rows:

@@ -37,6 +37,13 @@ class Table:
     schema: Any = None  # Parquet's Arrow schema
     row_count: int = 0  # known only for Parquet
 
+    def whole_rows(self) -> Iterator[Fields]:
+        """For a job in which a row left out would shift a figure unnoticed."""
+        for row in self.rows:
+            if isinstance(row, Reject):
+                raise InputError(f"line {row.line}: {row.reason}")
+            yield row.fields
+
 
 def too_long(where: str, hint: str = "") -> InputError:
     return InputError(f"{where} is over the limit of {MAX_ROW_CHARACTERS:,} characters a row{hint}")

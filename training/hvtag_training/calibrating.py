@@ -6,7 +6,8 @@ from typing import Any
 
 from hvtag.decisions import GateRule, Rules
 from hvtag.errors import UsageError
-from hvtag_training.arguments import Paths, checked, listed
+from hvtag.options import checked
+from hvtag_training.arguments import Paths, listed
 from hvtag_training.deciding.calibration import fit_systems
 from hvtag_training.deciding.frozen import is_system, open_team
 from hvtag_training.deciding.refitting import refit

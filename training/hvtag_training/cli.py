@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import hvtag
-from hvtag.cli import given, json_option, show_log
+from hvtag.cli import given, json_option, quiet_option, show_log
 
 data_option = click.option(
     "--data",
@@ -14,7 +14,6 @@ data_option = click.option(
     required=True,
     help="A folder with three splits, or one labelled file.",
 )
-quiet_option = click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
 thresholds_option = click.option(
     "--thresholds",
     type=click.Choice(["fixed", "global", "per-label", "stage-aware"]),

@@ -10,7 +10,7 @@ from hvtag.evaluation import main_labels
 from hvtag.labels.files import read_gold, read_run
 from hvtag.labels.labelled import Labelled
 from hvtag.labels.matching import aligned
-from hvtag_training.arguments import checked
+from hvtag.options import checked
 from hvtag_training.deciding.calibration import fit_systems
 from hvtag_training.deciding.frozen import open_team
 from hvtag_training.deciding.significance import ALPHA, RESAMPLES, bootstrap, mcnemar

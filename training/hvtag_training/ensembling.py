@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from hvtag.errors import UsageError
-from hvtag_training.arguments import Paths, checked, listed
+from hvtag.options import checked
+from hvtag_training.arguments import Paths, listed
 from hvtag_training.calibrating import outcome
 from hvtag_training.deciding.calibration import fit_probabilities
 from hvtag_training.deciding.ensembles import Ensembler, Vote

@@ -12,10 +12,9 @@ from hvtag.errors import InputError, UsageError
 from hvtag.labels.files import read_gold, read_texts
 from hvtag.labels.labelled import Labelled
 from hvtag.labels.names import published_name
-from hvtag.options import Options
+from hvtag.options import Options, checked
 from hvtag.running.locks import exclusive
 from hvtag.taxonomy import VALUES
-from hvtag_training.arguments import checked
 from hvtag_training.data import STATUS, UNPARSABLE
 from hvtag_training.language_models.journal import ask, speaker_for
 from hvtag_training.language_models.prompts import Prompt, draw_examples

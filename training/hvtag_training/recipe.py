@@ -92,6 +92,7 @@ class Recipe(Section, frozen=True):
     pooling: Literal["mean", "first"] = "mean"
     max_tokens: Annotated[int, msgspec.Meta(ge=8)] = 128
     freeze_word_embeddings: bool = False
+    frozen_layers: Annotated[int, msgspec.Meta(ge=0)] = 0
     dropout: bool = True
     head_dropout: Share = 0.0
 

@@ -12,7 +12,7 @@ import numpy as np
 from hvtag.errors import InputError
 from hvtag.fields import Fields, names_in, to_text
 from hvtag.findings.coding.sheets import NONE, digest
-from hvtag.findings.saved import open_table, whole_rows
+from hvtag.findings.saved import open_table
 from hvtag.findings.stored import Design
 from hvtag.taxonomy import CATEGORIES, PRESENCE, VALUES, values_among
 
@@ -72,7 +72,7 @@ def _overlooked(codes: Codes, design: Design) -> list[str]:
 
 def _read_sheet(path: Path, design: Design) -> _Sheet:
     with open_table(path, "id") as table:
-        rows = [{_plain(n): to_text(cell) for n, cell in row.items()} for row in whole_rows(table)]
+        rows = [{_plain(n): to_text(cell) for n, cell in row.items()} for row in table.whole_rows()]
         columns = names_in(rows)
         values = [value for value in design.values if _plain(value) in columns]
         if "id" not in columns or not values:

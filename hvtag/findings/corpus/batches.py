@@ -16,7 +16,7 @@ import pyarrow.parquet
 
 from hvtag.errors import InputError
 from hvtag.fields import Fields, from_json, look_up, to_text, utf8
-from hvtag.findings.saved import MISSING, open_table, whole_rows
+from hvtag.findings.saved import MISSING, open_table
 from hvtag.formats import DELIMITERS, decompressed
 from hvtag.reading.rows import Table
 
@@ -61,7 +61,7 @@ def _batches(path: Path, schema: Schema) -> Iterator[pl.DataFrame]:
                 yield batch
             pa.default_memory_pool().release_unused()
             return
-        rows = islice(whole_rows(table), rows_read, None)
+        rows = islice(table.whole_rows(), rows_read, None)
         while some := list(islice(rows, CAREFUL_ROWS)):
             yield _frame(some, schema)
 

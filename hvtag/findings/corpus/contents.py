@@ -10,7 +10,7 @@ from hvtag.errors import UsageError
 from hvtag.fields import Fields, look_up, names_in
 from hvtag.findings.corpus.batches import LANDMARK
 from hvtag.findings.corpus.files import record_beside
-from hvtag.findings.saved import open_table, whole_rows
+from hvtag.findings.saved import open_table
 from hvtag.reading.chunks import MOST_SAMPLE_ROWS, SAMPLE_ROWS
 from hvtag.reading.selection import TEXT_NAMES, is_prose, loosely
 from hvtag.running.record import Record
@@ -36,7 +36,7 @@ class Contents:
 def inspect(path: Path, wishes: Sequence[str], text: Sequence[str]) -> Contents | None:
     """None for a file without rows."""
     with open_table(path, LANDMARK) as table:
-        rows = whole_rows(table)
+        rows = table.whole_rows()
         sample = list(islice(rows, SAMPLE_ROWS))
         names = names_in([table.header, *sample])
         # In JSONL, an optional field may be absent from the first rows.

@@ -20,6 +20,7 @@ from hvtag_training.distilling.pruning import pruned
 from hvtag_training.distilling.teaching import Imitating, teachers_logits
 from hvtag_training.distilling.transfer import transfer_texts
 from hvtag_training.learning.answering import pretrained_answerer
+from hvtag_training.learning.freezing import FrozenLayers
 from hvtag_training.learning.job import Job, Outcome
 from hvtag_training.learning.lessons import Classifying
 from hvtag_training.learning.network import Network, with_head
@@ -49,6 +50,9 @@ class _Classifier:
         self._network.encoder.get_input_embeddings().requires_grad_(
             not recipe.freeze_word_embeddings
         )
+        if recipe.frozen_layers:
+            encoder, folder = self._network.encoder, job.run.folder.resolve().parent
+            self._network.frozen = FrozenLayers(encoder, recipe.frozen_layers, folder)
         self._tokenize = WindowTokenizer(self._tokenizer, recipe.max_tokens)
         signals = self._features["train"] | self._inputs.word_counts(job.passages("train").texts)
         if recipe.signals.context:

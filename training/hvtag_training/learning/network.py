@@ -9,6 +9,7 @@ from torch import nn
 from transformers import AutoConfig, AutoModel, PreTrainedModel
 
 from hvtag.windows import Windows, pad
+from hvtag_training.learning.freezing import FrozenLayers
 from hvtag_training.recipe import Recipe
 from hvtag_training.run import Run
 
@@ -28,12 +29,15 @@ class Network(nn.Module):
         self.pooling = pooling
         self.dropout = nn.Dropout(dropout)
         self.head = head
+        self.frozen: FrozenLayers | None = None
 
     def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
         pooled = self.pool(self.states(input_ids, attention_mask), attention_mask)
         return self.head(self.dropout(pooled))
 
     def states(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
+        if self.frozen:
+            return self.frozen.states(input_ids, attention_mask)
         return self.encoder(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
 
     def pool(self, by_token: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from hvtag.errors import UsageError
+from hvtag.options import checked
 from hvtag_training.recipe import BUILT_IN, Recipe, Section, load_toml, merged
 
 Name = Annotated[str, msgspec.Meta(pattern=r"^\w+\Z")]
@@ -39,8 +40,5 @@ def derived(base: Recipe, *groups: dict[str, Changes]) -> dict[str, Recipe]:
     for name, changes in (each for group in groups for each in group.items()):
         if name in recipes:
             raise UsageError(f"the variant {name} has the name of one of the study's own models")
-        try:
-            recipes[name] = msgspec.convert(merged(shared | {"name": name}, changes), Recipe)
-        except msgspec.ValidationError as error:
-            raise UsageError(f"the variant {name}: {error}") from error
+        recipes[name] = checked(merged(shared | {"name": name}, changes), Recipe, f"variant {name}")
     return recipes

@@ -10,7 +10,8 @@ import hvtag
 from hvtag.atomic import write_whole
 from hvtag.bundle import MANIFEST, open_bundle
 from hvtag.decisions import Rules
-from hvtag_training.arguments import Paths, checked, listed
+from hvtag.options import checked
+from hvtag_training.arguments import Paths, listed
 from hvtag_training.data import read_splits
 from hvtag_training.deciding.calibration import fit_probabilities
 from hvtag_training.deciding.frozen import Team, open_team
