@@ -39,6 +39,7 @@ def run(board: Board, encoders: list[Voter]) -> Iterator[None]:
         gated = arrange([models["sbert"], models[model]], "cascade")
         board.sweep(name, TASK, [gated], SBERT_THRESHOLDS, VALUES)
     stages = [models["qlora_presence"], models["qlora_values"]]
+    board.add("qlora_presence", TASK, arrange(stages[:1], "direct"))
     board.add("qlora_hierarchical", TASK, arrange(stages, "cascade"))
 
     llms = [models[name] for name in ("zero_shot", "few_shot", "qlora_direct")]
