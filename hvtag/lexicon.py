@@ -1,6 +1,7 @@
 """Count a lexicon's words in sentences."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -12,7 +13,7 @@ WORD = re.compile(r"\w+(?:['-]\w+)*")
 
 def words_of(text: str) -> list[str]:
     """Whole words, not a tokenizer's pieces, which would miss every word that it splits."""
-    return WORD.findall(text.casefold().replace("’", "'"))
+    return WORD.findall(unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))
 
 
 class Lexicon(msgspec.Struct, frozen=True, dict=True):

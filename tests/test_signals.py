@@ -34,10 +34,22 @@ from tiny import WORDS, write_recipe, write_tokenizer
             {"care_p": 0.75, "care_sent": 0},
         ),
         ("My lexicon\n\nWord;Valence\nHURT;0,5\n", {"Valence": 0.5}),
+        ("Mine,,,\n,,,\ncare,,word,\n0.5,,hurt,\n1,,kindness,\n", {"care": 1.5}),
+        ("score\temotion\tterm\n2\tfear\thurt\n", {"fear": 2}),
         ('{"Care": ["kindness", "hurt"]}', {"Care": 2}),
         ("\ufeffKindness\nkind of\n", {"words": 2}),
     ],
-    ids=["LIWC", "NRC EmoLex", "NRC intensity", "eMFD", "spreadsheet", "JSON", "list"],
+    ids=[
+        "LIWC",
+        "NRC EmoLex",
+        "NRC intensity",
+        "eMFD",
+        "spreadsheet",
+        "padded",
+        "reordered",
+        "JSON",
+        "list",
+    ],
 )
 def test_lexica(tmp_path, content, sums):
     (tmp_path / "lexicon").write_text(content)
@@ -45,6 +57,26 @@ def test_lexica(tmp_path, content, sums):
     total, per_word, _ = np.split(lexicon.features(["Kindness kind of hurt, I like to say."])[0], 3)
     assert dict(zip(lexicon.categories, total, strict=True)) == sums
     np.testing.assert_allclose(per_word, total / 8)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("word,care\nhurt,NaN\nkind,1\nfair,1\n", "'NaN' is not a number"),
+        ("word,emotion,note,score\nhurt,fear,new,1\n", "emotion or note"),
+        ("0.5,1\n0.2,1\n", "no column has words"),
+    ],
+)
+def test_an_unclear_lexicon_is_refused(tmp_path, content, cause):
+    (tmp_path / "lexicon").write_text(content)
+    with pytest.raises(InputError, match=cause):
+        read_lexicon(tmp_path / "lexicon")
+
+
+def test_an_accent_matches_however_it_is_stored(tmp_path):
+    (tmp_path / "lexicon").write_text("cafe\u0301\nother\n", "utf-8-sig")
+    counts = read_lexicon(tmp_path / "lexicon").features(["A caf\u00e9", "A cafe\u0301", "A cafe"])
+    assert counts[:, 0].tolist() == [1, 1, 0]
 
 
 def test_a_feature_table_is_matched_by_id_and_leaves_out_labels(tmp_path):

@@ -3,7 +3,9 @@
 import csv
 import re
 from collections.abc import Iterator
+from itertools import repeat, zip_longest
 from pathlib import Path
+from statistics import mode
 
 import msgspec
 
@@ -12,12 +14,15 @@ from hvtag.lexicon import Lexicon, words_of
 from hvtag.reading.stream import HEAD_BYTES, detect_encoding
 
 Entries = Iterator[tuple[str, str, float]]  # a term, a category, a weight
+TERM_NAMES = {"word", "words", "term", "terms"}
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 
 
 def read_lexicon(path: str | Path) -> Lexicon:
     content = Path(path).read_bytes()
     text = content.decode(detect_encoding(content[:HEAD_BYTES])).removeprefix("\ufeff").strip()
+    if not text:
+        raise InputError(f"{path} is empty")
     reader = {"%": _from_dic, "{": _from_json}.get(text[:1], _from_table)
     categories: dict[str, int] = {}
     entries: dict[str, dict[int, float]] = {}
@@ -49,27 +54,48 @@ def _from_json(text: str) -> Entries:
 
 
 def _from_table(text: str) -> Entries:
-    """A term, then a weight for each category, or one category with or without a weight."""
+    """Terms, with a weight for each category, or with one category and perhaps its weight."""
+    columns = _columns(text)
+    numeric = [name for name, cells in columns.items() if _is_numeric(cells)]
+    worded = [name for name in columns if name not in numeric]
+    if not worded:
+        raise ValueError("no column has words")
+    terms = columns[next((name for name in worded if name.casefold() in TERM_NAMES), worded[0])]
+    others = [name for name in worded if columns[name] is not terms]
+    if len(numeric) > 1 or (numeric and not others):
+        for name in numeric:
+            yield from zip(terms, repeat(name), map(_weight, columns[name]))
+    elif len(others) > 1:
+        raise ValueError(f"its categories could be in {' or '.join(others)}; keep one of them")
+    else:
+        categories = columns[others[0]] if others else repeat("words")
+        weights = map(_weight, columns[numeric[0]]) if numeric else repeat(1.0)
+        yield from zip(terms, categories, weights, strict=False)
+
+
+def _columns(text: str) -> dict[str, list[str]]:
+    """Without titles and empty rows or columns. The published lexica often have no header."""
     lines = text.splitlines()
     separator = max("\t;,", key=lambda each: sum(each in line for line in lines))
-    rows = [
-        [cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator) if any(row)
-    ]
-    rows = [row for row in rows if len(row) == len(rows[-1])]  # not titles
-    is_number = [bool(NUMBER.fullmatch(cell)) for cell in rows[-1][1:]]
-    names = [f"column {place}" for place in range(len(is_number))]
-    could_be_header = any(is_number) or rows[0][0].casefold() in ("word", "words", "term")
-    if could_be_header and not any(map(NUMBER.fullmatch, rows[0])):
-        names, rows = rows[0][1:], rows[1:]
-    for term, *cells in rows:
-        if not any(is_number):
-            yield term, cells[0] if cells else "words", 1.0
-        elif is_number == [False, True]:
-            yield term, cells[0], _weight(cells[1])
-        else:
-            columns = zip(names, cells, is_number, strict=True)
-            yield from ((term, name, _weight(cell)) for name, cell, numeric in columns if numeric)
+    cells = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator)]
+    rows = list(filter(any, cells))
+    filled = [sum(map(bool, row)) for row in rows]
+    usual = mode(reversed(filled))
+    rows = rows[next(n for n, count in enumerate(filled) if (count > 1) == (usual > 1)) :]
+    columns = [list(each) for each in zip_longest(*rows, fillvalue="") if any(each)]
+    heads = [each[0] for each in columns]
+    names_numbers = any(_is_numeric(each[1:]) and not NUMBER.fullmatch(each[0]) for each in columns)
+    has_numbers = any(map(NUMBER.fullmatch, heads))
+    if has_numbers or not (names_numbers or TERM_NAMES & set(map(str.casefold, heads))):
+        return {f"column {place}": each for place, each in enumerate(columns, 1)}
+    return {name: own for name, *own in columns if name and any(own)}
+
+
+def _is_numeric(cells: list[str]) -> bool:
+    return 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in cells) > sum(map(bool, cells))
 
 
 def _weight(cell: str) -> float:
+    if cell and not NUMBER.fullmatch(cell):
+        raise ValueError(f"the weight {cell!r} is not a number")
     return float(cell.replace(",", ".") or 0)
