@@ -42,6 +42,7 @@ def test_the_built_in_studies_are_valid(name):
 
 def test_every_formulation(folder):
     chat = write_chat_model(folder / "chat", spread=0.02)
+    t5 = write_sequence_model(folder / "t5", "t5")
     asked = 'method = "answer", question = "{value}?"'
     (folder / "valuenet.csv").write_text(
         'uid,scenario,label\n1,[SECURITY] the law,1\n2,"[SELF-DIRECTION] the bus",-1\n'
@@ -53,7 +54,7 @@ def test_every_formulation(folder):
         [variants]
         adjusted_loss = {{ positive_weight_power = 1 }}
         description = {{ question = "{{value}}", negatives = 0.8, epochs = 20 }}
-        t5 = {{ {asked}, encoder = "{write_sequence_model(folder / "t5", "t5")}", epochs = 2 }}
+        t5 = {{ {asked}, encoder = "{t5}", epochs = 2, sample.validation = 30 }}
         decoder = {{ {asked}, encoder = "{chat}", heads = ["face"], batch_size = 8 }}
         [variants.chain_of_thought]
         method = "reason"

@@ -75,6 +75,7 @@ def fit(
         for name, state in saved.items():
             resumable[name].load_state_dict(state)
 
+    picks_epoch = recipe.patience and recipe.epochs > 1
     network.train(recipe.dropout)
     due = time.monotonic() + SECONDS_BETWEEN_CHECKPOINTS
     steps = range(schedule.last_epoch, len(batches))
@@ -93,7 +94,7 @@ def fit(
         optimiser.step()
         schedule.step()
         optimiser.zero_grad()
-        if validate and recipe.patience and (step + 1) % (len(batches) // recipe.epochs) == 0:
+        if validate and picks_epoch and (step + 1) % (len(batches) // recipe.epochs) == 0:
             best.consider(validate(), weights)
             network.train(recipe.dropout)
         if (now := time.monotonic()) >= due or (keep_checkpoint and step + 1 == steps.stop):

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from scipy import stats
 
 from hvtag import metrics
-from hvtag.decisions import Rules, Voter
+from hvtag.decisions import Rules
 from hvtag_training.deciding.systems import arrange
 from hvtag_training.deciding.thresholds import with_thresholds
 from hvtag_training.recipe import Recipe
@@ -33,15 +33,11 @@ class Formulations(Experiments):
             board.add(name, TASK, arrange([models[name]], "direct"))
             board.compare(TASK, name, PLAIN)
             yield
-        # A model that saw a sample of validation cannot be ranked against the others.
-        whole = [
-            name
-            for name, each in models.settings.items()
-            if not each.recipe.sample.keys() - {"train"}
-        ]
-        board.add("mixture", TASK, self._mixture([models[name] for name in whole]))
+        # Reasoning costs so much that it sees too few arguments to be ranked value by value.
+        trained = [name for name, each in models.settings.items() if each.recipe.method != "reason"]
+        board.add("mixture", TASK, self._mixture(trained))
         board.compare(TASK, "mixture", PLAIN)
-        self._gains_by_frequency([name for name in (*whole, "mixture") if name != PLAIN])
+        self._gains_by_frequency([name for name in (*trained, "mixture") if name != PLAIN])
 
     def bundles(self) -> dict[str, list[Rules]]:
         encoders = [
@@ -49,13 +45,13 @@ class Formulations(Experiments):
         ]
         return {name: [self._board.systems[name].rules] for name in encoders}
 
-    def _mixture(self, voters: list[Voter]) -> Rules:
+    def _mixture(self, systems: list[str]) -> Rules:
         """Each value goes to the model with the best validation F1 on it."""
-        f1 = {voter.member: self._f1_by_value(voter.member, "validation") for voter in voters}
+        f1 = self._f1_by_value(systems, "validation")
         winners = {value: max(f1, key=lambda name: f1[name].get(value, -1)) for value in f1[PLAIN]}
         shares = [
             replace(voter, outputs=tuple(v for v in voter.outputs if winners[v] == voter.member))
-            for voter in voters
+            for voter in map(self._models.__getitem__, systems)
         ]
         return arrange(shares, "direct")
 
@@ -64,7 +60,7 @@ class Formulations(Experiments):
             baseline = (
                 "adjusted_loss" if system == "valuenet" and "adjusted_loss" in systems else PLAIN
             )
-            ours, theirs = (self._f1_by_value(name, "test") for name in (system, baseline))
+            ours, theirs = self._f1_by_value([system, baseline], "test").values()
             gains = [ours[value] - theirs[value] for value in ours]
             frequencies = self._models.splits["train"].on(list(ours)).mean(0)
             if np.ptp(gains) and np.ptp(frequencies):
@@ -83,9 +79,17 @@ class Formulations(Experiments):
                     spearman_p=spearman.pvalue,
                 )
 
-    def _f1_by_value(self, system: str, split: str) -> dict[str, float]:
-        rules, labels, voters, _ = self._board.systems[system]
-        scored = self._models.scored(split, voters)
-        return dict(
-            zip(labels, metrics.f1(scored.gold.on(labels), scored.said(rules, labels)), strict=True)
-        )
+    def _f1_by_value(self, systems: list[str], split: str) -> dict[str, dict[str, float]]:
+        """By system, on the arguments that all of them have scored."""
+        entries = {system: self._board.systems[system] for system in systems}
+        scored = self._models.scored(split, [v for each in entries.values() for v in each.voters])
+        return {
+            system: dict(
+                zip(
+                    labels,
+                    metrics.f1(scored.gold.on(labels), scored.said(rules, labels)),
+                    strict=True,
+                )
+            )
+            for system, (rules, labels, _, _) in entries.items()
+        }
