@@ -69,7 +69,8 @@ def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / Path(path or page.name)
         headings = re.findall(r"^#+ (.*)", target.read_text(errors="replace"), re.MULTILINE)
-        assert not anchor or anchor in [each.lower().replace(" ", "-") for each in headings]
+        anchors = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+        assert not anchor or anchor in anchors
 
 
 def test_the_study_page_gives_the_committed_results():

@@ -149,8 +149,9 @@ def test_a_model_without_a_system_role_gets_the_instruction_in_the_users_turn(tm
 
 
 @pytest.mark.parametrize("texts", [[NATURE], [NATURE, NATURE], [NATURE, "Yes.", PLAIN + RULES]])
-def test_sharing_the_prompts_opening_changes_no_answer(tmp_path, texts):
-    local = Local(write_chat_model(tmp_path), max_new_tokens=6)
+@pytest.mark.parametrize("architecture", ["llama", "gemma2"])
+def test_sharing_the_prompts_opening_changes_no_answer(tmp_path, texts, architecture):
+    local = Local(write_chat_model(tmp_path, architecture=architecture), max_new_tokens=6)
     chats = list(map(Prompt(VALUES).chat, texts))
     together = dict(local.answers(chats))
     for index, tokens in enumerate(map(local.tokens, chats)):
@@ -158,8 +159,9 @@ def test_sharing_the_prompts_opening_changes_no_answer(tmp_path, texts):
         assert together[index] == local.tokenizer.decode(alone, skip_special_tokens=True) != ""
 
 
-def test_sharing_the_prompts_opening_changes_no_loss(tmp_path):
-    model = Local(write_chat_model(tmp_path), max_new_tokens=1).model
+@pytest.mark.parametrize("architecture", ["llama", "gemma2"])
+def test_sharing_the_prompts_opening_changes_no_loss(tmp_path, architecture):
+    model = Local(write_chat_model(tmp_path, architecture=architecture), max_new_tokens=1).model
     examples = [([5, 6, 7, 8], [9, 2]), ([5, 6, 10], [11, 12, 2]), ([5, 6, 7, 8, 13], [2])]
     total = sum(
         len(answer)

@@ -63,16 +63,19 @@ def write_tokenizer(folder, template=None, chat_template=None):
     return tokenizer.get_vocab_size()
 
 
-def write_chat_model(folder, chat_template=CHAT_TEMPLATE, spread=0.2):
+def write_chat_model(folder, chat_template=CHAT_TEMPLATE, spread=0.2, architecture="llama"):
     size = {
         "hidden_size": 64,
         "intermediate_size": 64,
         "num_hidden_layers": 1,
         "num_attention_heads": 2,
+        "num_key_value_heads": 2,
+        "head_dim": 32,
+        "tie_word_embeddings": False,
     }
     words = write_tokenizer(folder, chat_template=chat_template)
     config = AutoConfig.for_model(
-        "llama", vocab_size=words, initializer_range=spread, **size, **IDS
+        architecture, vocab_size=words, initializer_range=spread, **size, **IDS
     )
     AutoModelForCausalLM.from_config(config).save_pretrained(folder)
     return folder

@@ -96,14 +96,13 @@ class Local:
         padded = self.tokenizer.pad({"input_ids": rests}, return_tensors="pt")
         first = torch.tensor(opening, dtype=torch.long).expand(len(rests), -1)
         ids = torch.hstack([first, padded["input_ids"]])
+        mask = torch.hstack([torch.ones_like(first), padded["attention_mask"]])
         if read is not None:
             read = copy.deepcopy(read)
             read.batch_repeat_interleave(len(rests))
         written = self.model.generate(
             ids.to(DEVICE),
-            attention_mask=torch.hstack([torch.ones_like(first), padded["attention_mask"]]).to(
-                DEVICE
-            ),
+            attention_mask=mask.to(DEVICE),
             cache=read,
             generation_config=self.model.generation_config,
         )

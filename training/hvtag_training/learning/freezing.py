@@ -52,11 +52,13 @@ class FrozenLayers:
         found = dict(self._kept.execute(select, keys))
         if new := [row for row, key in enumerate(keys) if key not in found]:
             self._encoder.embeddings.eval()
-            with self._only(self._lower.eval()), torch.no_grad():
+            # Scoring reads these states too.
+            full_precision = torch.autocast(input_ids.device.type, enabled=False)
+            with self._only(self._lower.eval()), torch.no_grad(), full_precision:
                 states = self._encoder(input_ids[new], attention_mask[new]).last_hidden_state
             computed = {
                 keys[row]: each[: lengths[row]].tobytes()
-                for row, each in zip(new, states.float().cpu().numpy(), strict=True)
+                for row, each in zip(new, states.cpu().numpy(), strict=True)
             }
             with self._kept:
                 self._kept.executemany("REPLACE INTO texts VALUES (?, ?)", computed.items())
