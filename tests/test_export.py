@@ -32,8 +32,10 @@ def test_an_exported_model_tags_what_it_learnt(trained, tmp_path):
         assert str(ROOT).encode() not in file.read_bytes()
 
 
-def test_another_encoder_and_fewer_heads(corpus, tmp_path):
-    recipe = write_recipe(tmp_path, "roberta", 'heads = ["values"]')
+@pytest.mark.parametrize(("architecture", "frozen"), [("roberta", 0), ("mpnet", 1)])
+def test_another_encoder_and_fewer_heads(corpus, tmp_path, architecture, frozen):
+    settings = f'heads = ["values"]\nfrozen_layers = {frozen}'
+    recipe = write_recipe(tmp_path, architecture, settings, num_hidden_layers=frozen + 1)
     run = hvtag.train(recipe, data=corpus, output=tmp_path / "run", quiet=True)
     bundle = hvtag.export(run, tmp_path / "bundle").folder
 

@@ -94,15 +94,16 @@ def config_of(architecture, **settings):
     return AutoConfig.for_model(architecture, vocab_size=len(WORDS), **settings)
 
 
-def write_encoder(folder, architecture):
+def write_encoder(folder, architecture, **settings):
     write_tokenizer(folder)
-    AutoModel.from_config(config_of(architecture)).save_pretrained(folder)
+    AutoModel.from_config(config_of(architecture, **settings)).save_pretrained(folder)
     return folder
 
 
-def write_recipe(folder, architecture="bert", extra=""):
+def write_recipe(folder, architecture="bert", extra="", **settings):
+    encoder = write_encoder(folder / "encoder", architecture, **settings)
     (folder / "recipe.toml").write_text(
-        f'name = "tiny"\nencoder = "{write_encoder(folder / "encoder", architecture)}"\n'
+        f'name = "tiny"\nencoder = "{encoder}"\n'
         f"max_tokens = 32\nepochs = 8\nlearning_rate = 5e-3\nhead_learning_rate = 2e-2\n{extra}"
     )
     return folder / "recipe.toml"
