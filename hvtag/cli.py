@@ -74,8 +74,20 @@ mode_option = click.option(
     type=click.Choice(["direct", "gated", "cascade", "soft"]),
     help="Default: the model's best on validation.",
 )
+
+
+def _hush_libraries(_context: click.Context, _option: click.Parameter, quiet: bool) -> bool:
+    if quiet:  # the hub's client and transformers read this while they are imported
+        os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+    return quiet
+
+
 quiet_option = click.option(
-    "-q", "--quiet", is_flag=True, help="Print nothing unless something is wrong."
+    "-q",
+    "--quiet",
+    is_flag=True,
+    help="Print nothing unless something is wrong.",
+    callback=_hush_libraries,
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 device_option = click.option(

@@ -48,7 +48,7 @@ class WindowTokenizer:
         self._tokenizer.no_padding()
         # "[SEP]" in a corpus is text, not an instruction to the model.
         self._tokenizer.encode_special_tokens = True
-        probe = self._tokenizer.encode("a")
+        probe = self._tokenizer.encode("probe")
         is_text = [sequence is not None for sequence in probe.sequence_ids]
         self._opening = np.array(probe.ids[: is_text.index(True)], dtype=np.int32)
         self._closing = np.array(probe.ids[len(self._opening) + sum(is_text) :], dtype=np.int32)

@@ -54,6 +54,6 @@ def trained(tmp_path_factory, corpus):
     from tiny import write_recipe
 
     folder = tmp_path_factory.mktemp("trained")
-    done = cli("train", write_recipe(folder), "--data", corpus, "-o", folder / "run")
-    assert done.returncode == 0, done.stderr
+    done = cli("train", write_recipe(folder), "--data", corpus, "-o", folder / "run", "-q")
+    assert (done.returncode, done.stderr) == (0, "")
     return folder / "run"

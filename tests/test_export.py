@@ -46,6 +46,15 @@ def test_another_encoder_and_fewer_heads(corpus, tmp_path, architecture, frozen)
         hvtag.annotate_texts(TEXTS, model=bundle, mode="gated")
 
 
+def test_a_bundle_skips_the_words_that_its_recipe_skipped(corpus, tmp_path):
+    recipe = write_recipe(tmp_path, extra='skip_words = ["the", "on", "bus", ","]')
+    run = hvtag.train(recipe, data=corpus, output=tmp_path / "run", quiet=True)
+    texts = ["The forest, on the bus, was lost", "forest was lost", "the bus"]
+    tagged = hvtag.annotate_texts(texts, model=hvtag.export(run, tmp_path / "bundle").folder)
+    assert tagged["hv_values"].to_list() == [FOUND[0], FOUND[0], []]
+    assert tagged.select("^hv_.*_p$").head(2).n_unique() == 1
+
+
 def spoil_weights(monkeypatch):
     quantise = quantising.quantise
     monkeypatch.setattr(quantising, "quantise", lambda matrix, **how: quantise(matrix[::-1], **how))

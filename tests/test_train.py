@@ -7,6 +7,8 @@ import polars as pl
 import pytest
 import torch
 from polars.testing import assert_frame_equal
+from tokenizers import Tokenizer
+from tokenizers.models import WordLevel
 from transformers import AutoModel
 
 import hvtag
@@ -19,6 +21,7 @@ from hvtag_training.deciding.calibration import platt
 from hvtag_training.distilling.transfer import transfer_texts
 from hvtag_training.learning import lessons, trainer
 from hvtag_training.learning.freezing import FrozenLayers
+from hvtag_training.learning.skipping import skip
 from hvtag_training.recipe import Distil, Recipe, load_recipe
 from tiny import config_of, write_recipe
 
@@ -102,6 +105,20 @@ def test_frozen_layers_run_once_for_each_text_and_change_no_state(architecture, 
     assert len(computed) == 3
     learning = [name for name, weight in encoder.named_parameters() if weight.requires_grad]
     assert learning and all(name.startswith("encoder.layer.2.") for name in learning)
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("The theatre is a well-known one.", "theatre is well known one"),
+        ("Anna's 'sofa' (a bathe)", "Anna 'sofa' ( bathe)"),
+        ("the a.", ""),
+    ],
+)
+def test_only_whole_words_are_skipped(text, left):
+    tokenizer = Tokenizer(WordLevel())
+    skip(tokenizer, ["the", "a", "'s", "-", "."])
+    assert tokenizer.normalizer.normalize_str(text) == left
 
 
 class Line:

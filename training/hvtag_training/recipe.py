@@ -91,6 +91,7 @@ class Recipe(Section, frozen=True):
 
     pooling: Literal["mean", "first"] = "mean"
     max_tokens: Annotated[int, msgspec.Meta(ge=8)] = 128
+    skip_words: tuple[Annotated[str, msgspec.Meta(min_length=1)], ...] = ()
     freeze_word_embeddings: bool = False
     frozen_layers: Annotated[int, msgspec.Meta(ge=0)] = 0
     dropout: bool = True

@@ -25,6 +25,7 @@ from hvtag_training.learning.job import Job, Outcome
 from hvtag_training.learning.lessons import Classifying
 from hvtag_training.learning.network import Network, with_head
 from hvtag_training.learning.pretrained import DEVICE, pretrained
+from hvtag_training.learning.skipping import skip
 from hvtag_training.learning.trainer import Lesson, fit, precision
 from hvtag_training.learning.valuenet import pretrain
 from hvtag_training.recipe import Shape
@@ -94,6 +95,8 @@ class _Classifier:
         encoder, tokenizer = pretrained(recipe.encoder)
         if recipe.shape != Shape():
             encoder = pruned(encoder, recipe.shape)
+        if recipe.skip_words:
+            skip(tokenizer, recipe.skip_words)
         return with_head(encoder, recipe, len(self._learnt)), tokenizer
 
     def _frozen_inputs(self) -> Inputs:
