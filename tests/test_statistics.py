@@ -1,5 +1,7 @@
 """Metrics, thresholds, tests and selection, against other libraries and worked examples."""
 
+from itertools import product
+
 import numpy as np
 import polars as pl
 import pytest
@@ -12,6 +14,7 @@ from hvtag import metrics
 from hvtag.decisions import Voter, logit
 from hvtag.labels.labelled import Labelled
 from hvtag_training.deciding.ensembles import Ensembler
+from hvtag_training.deciding.official import official_thresholds
 from hvtag_training.deciding.scored import Scored, stored
 from hvtag_training.deciding.significance import bootstrap, mcnemar
 from hvtag_training.deciding.systems import arrange
@@ -80,6 +83,20 @@ def test_a_per_label_threshold_is_the_lowest_that_keeps_the_precision_floor():
 def scored(gold, **scores):
     logits = {m: {n: logit(np.array(x)) for n, x in each.items()} for m, each in scores.items()}
     return Scored(Labelled("", pl.DataFrame(), pl.DataFrame(gold).cast(bool)), stored(logits))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_official_thresholds_stay_in_reach_and_make_most_of_the_possible_gain(seed):
+    random = np.random.default_rng(seed)
+    scores = random.beta([1, 2], [4, 2], (2000, 2))
+    gold = random.random(scores.shape) < scores
+    (centre,) = set(official_thresholds(scores, gold, reach=0))
+    chosen = official_thresholds(scores, gold, reach=0.1)
+    assert np.abs(chosen - centre).max() < 0.101
+    near = centre + np.arange(-10, 11) / 100
+    best = max(metrics.official_f1(gold, scores >= pair) for pair in product(near, near))
+    ours, one = (metrics.official_f1(gold, scores >= each) for each in (chosen, centre))
+    assert best - ours <= (best - one) / 2
 
 
 def test_stage_aware_thresholds_see_only_what_the_gate_lets_by():

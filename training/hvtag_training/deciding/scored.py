@@ -23,6 +23,10 @@ class Scored:
     def vote(self, rules: Rules) -> Decisions:
         return rules.vote(self.logits, len(self.gold))
 
+    def scores_of(self, rules: Rules, names: Sequence[str]) -> np.ndarray:
+        scores = self.vote(rules).scores
+        return np.column_stack([scores[name] for name in names])
+
     def said(self, rules: Rules, names: Sequence[str]) -> np.ndarray:
         on = rules.decide(self.logits, len(self.gold)).on
         return np.column_stack([on[name] for name in names])

@@ -70,10 +70,10 @@ def bootstrap(
 
 
 def official_f1_interval(
-    gold: np.ndarray, said: np.ndarray, groups: np.ndarray | None = None
+    gold: np.ndarray, said: np.ndarray, groups: np.ndarray
 ) -> tuple[float, float]:
     """Two-sided, at 95%. Rows of one group are drawn together."""
-    group = np.arange(len(gold)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    group = np.unique(groups, return_inverse=True)[1]
     table = np.zeros((group.max() + 1, 3 * gold.shape[1]))
     np.add.at(table, group, np.hstack([gold & said, gold, said]))
     counts = resampled_sums(table, RESAMPLES, seed=0).reshape(RESAMPLES, 3, -1)

@@ -31,8 +31,7 @@ def fit_thresholds(
         if not labels:
             continue
         is_gate = stage != rules.values and bool(rules.values or stage != rules.stages[-1])
-        votes = validation.vote(all_open if method == "per-label" else rules).scores
-        scores = np.column_stack([votes[label] for label in labels])
+        scores = validation.scores_of(all_open if method == "per-label" else rules, labels)
         gold = validation.gold.on(labels)
         if is_gate and gate_threshold is not None:
             chosen = [gate_threshold] * len(labels)

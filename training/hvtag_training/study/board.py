@@ -162,8 +162,7 @@ def _in_gate(scored: Scored, rules: Rules, labels: Sequence[str]) -> dict[str, f
     """The score among the sentences that the gates let by, and the share of positives there."""
     if not rules.gates(labels[0]):
         return {"in_gate_mean_f1": None, "gate_recall": None}
-    scores, gold = scored.vote(rules).scores, scored.gold.on(labels)
-    passed = np.column_stack([~np.isnan(scores[label]) for label in labels])
+    passed, gold = ~np.isnan(scored.scores_of(rules, labels)), scored.gold.on(labels)
     return {
         "in_gate_mean_f1": metrics.mean_f1(gold & passed, scored.said(rules, labels) & passed),
         "gate_recall": float(metrics.recall(gold, passed).mean()),
