@@ -2,11 +2,15 @@
 
 import resource
 import signal
+from unittest.mock import Mock
 
 import pytest
 
 import hvtag
-from helpers import cli, many_chunks, parts, paused_midway, read_jsonl, write_jsonl
+from helpers import cli, many_chunks, parts, paused_midway, read_jsonl, sentences, write_jsonl
+from hvtag.reading import chunks
+from hvtag.running import assignment
+from hvtag.tagger import Tagger
 
 CHUNKS = 12
 
@@ -14,6 +18,14 @@ CHUNKS = 12
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
     return many_chunks(tmp_path_factory.mktemp("corpus") / "in.jsonl", CHUNKS)
+
+
+def watch_tagging(monkeypatch):
+    tagged, tag = [], Tagger.tag
+    monkeypatch.setattr(
+        Tagger, "tag", lambda self, groups: tagged.extend(groups) or tag(self, groups)
+    )
+    return tagged
 
 
 @pytest.mark.parametrize(
@@ -29,15 +41,30 @@ def test_a_killed_run_resumes_to_the_same_bytes(source, tmp_path, monkeypatch, n
     assert not output.exists()
 
     stored = len(parts(tmp_path))
-    tagged = []
-    tag = hvtag.tagger.Tagger.tag
-    monkeypatch.setattr(
-        hvtag.tagger.Tagger, "tag", lambda self, groups: tagged.extend(groups) or tag(self, groups)
-    )
+    tagged = watch_tagging(monkeypatch)
     hvtag.annotate(source, output)
     assert len(tagged) == CHUNKS - stored
     assert output.read_bytes() == whole.read_bytes()
     assert not list(tmp_path.glob(".*"))
+
+
+def test_tiny_files_are_saved_together_and_resume(tmp_path, monkeypatch):
+    for number, text in enumerate(sentences(35)):
+        write_jsonl(tmp_path / f"in/{number}.jsonl", [{"text": text}])
+    hvtag.annotate(tmp_path / "in", output := tmp_path / "out.csv")
+    whole = output.read_bytes()
+
+    monkeypatch.setattr(chunks, "CHUNK_ROWS", 10)
+    with monkeypatch.context() as broken, pytest.raises(KeyboardInterrupt):
+        broken.setattr(assignment.Assignment, "finish", Mock(side_effect=KeyboardInterrupt))
+        hvtag.annotate(tmp_path / "in", output)
+    assert len(parts(tmp_path)) == 3
+
+    tagged = watch_tagging(monkeypatch)
+    monkeypatch.setattr(assignment, "read_record", read := Mock(wraps=assignment.read_record))
+    hvtag.annotate(tmp_path / "in", output)
+    assert (len(tagged), output.read_bytes()) == (5, whole)
+    assert read.call_count == 1  # it lists every input, so once for each would be quadratic
 
 
 def test_parts_of_other_options_or_another_input_are_not_used(tmp_path):

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 
 import msgspec
 
@@ -76,8 +77,9 @@ class Assignment:
                 self._summary.outputs.append(destination.path)
                 if counts["rejected"]:
                     self._summary.rejects.append(destination.beside(REJECTS_SUFFIX))
-        elif not destination.in_folder:
-            # In a folder they stay, since each later run meets the same bad file again.
+        elif destination.in_folder:
+            self.output.save()  # each later run meets the same bad file again
+        else:
             self.output.discard()
         self.release()
 
@@ -124,11 +126,16 @@ class Assignment:
         facts = (input, options, record.model, record.precision, record.versions)
         return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
 
-    def _refuse_anothers_output(self, source: Source) -> None:
+    @cached_property
+    def _earlier_record(self) -> Record | None:
         destination = self.job.destination
         if destination.is_stream or not (destination.path and destination.path.exists()):
-            return
-        if earlier := read_record(destination.beside(RECORD_SUFFIX)):
+            return None
+        return read_record(destination.beside(RECORD_SUFFIX))
+
+    def _refuse_anothers_output(self, source: Source) -> None:
+        destination = self.job.destination
+        if earlier := self._earlier_record:
             shard = earlier.options["shard"]
             if shard and self._options.shard not in (None, shard) and not source.discovered:
                 raise UsageError(f"{destination.path} is shard {shard}; give each its own -o")

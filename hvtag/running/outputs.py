@@ -1,29 +1,26 @@
 """Where parts go: into a file that appears when complete, or straight into a stream."""
 
 import hashlib
-import shutil
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 
-import msgspec
-
-from hvtag.atomic import replacing, write_json, write_whole
+from hvtag.atomic import replacing, write_json
 from hvtag.columns import Column
 from hvtag.formats import compressed
 from hvtag.running.destinations import RECORD_SUFFIX, REJECTS_SUFFIX, Destination
 from hvtag.running.folder import OutputFolder
 from hvtag.running.locks import exclusive
 from hvtag.running.record import COUNTS, Record, now
+from hvtag.running.shelf import Shelf
 from hvtag.writing.choice import stream_writer_for, writer_for
 from hvtag.writing.parts import Part
 
 
 class FileOutput:
-    """Parts wait in a hidden folder, where a later run finds those that it need not redo."""
-
     def __init__(
         self, destination: Destination, columns: Sequence[Column], folder: OutputFolder | None
     ) -> None:
@@ -37,23 +34,24 @@ class FileOutput:
             self._hidden = folder.state / hashlib.sha256(name.encode()).hexdigest()[:16]
         else:
             self._hidden = self._path.with_name(f".{self._path.name}")
-        self._parts = Path(f"{self._hidden}.parts")
 
-    def held(self) -> AbstractContextManager[None]:
-        return exclusive(Path(f"{self._hidden}.lock"), self._path)
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        with exclusive(Path(f"{self._hidden}.lock"), self._path):
+            self._shelf = Shelf(Path(f"{self._hidden}.parts"))
+            yield
 
     def has(self, key: str) -> bool:
-        return (self._parts / key).exists()
+        return self._shelf.has(key)
 
     def put(self, key: str, part: Part) -> None:
-        self._parts.mkdir(mode=0o700, exist_ok=True)
-        write_whole(self._parts / key, msgspec.msgpack.encode(part))
+        self._shelf.put(key, part)
+
+    def save(self) -> None:
+        self._shelf.save()
 
     def publish(self, keys: Sequence[str], record: Record) -> Counter[str]:
-        def parts() -> Iterator[Part]:
-            for key in keys:
-                yield msgspec.msgpack.decode((self._parts / key).read_bytes(), type=Part)
-
+        parts = partial(self._shelf.parts, keys)
         counts = Counter(dict.fromkeys(COUNTS, 0))
         for part in parts():
             counts.update(part.counts)
@@ -78,7 +76,7 @@ class FileOutput:
         return counts
 
     def discard(self) -> None:
-        shutil.rmtree(self._parts, ignore_errors=True)
+        self._shelf.clear()
 
 
 class StreamOutput:
@@ -99,11 +97,14 @@ class StreamOutput:
 
     def put(self, key: str, part: Part) -> None:
         self._writer.append(part, self._file)
-        self._file.flush()
         sys.stderr.write(part.rejects.decode())
         self._counts.update(part.counts)
 
+    def save(self) -> None:
+        self._file.flush()
+
     def publish(self, keys: Sequence[str], record: Record) -> Counter[str]:
+        self.save()
         return self._counts
 
     def discard(self) -> None:

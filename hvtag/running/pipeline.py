@@ -7,13 +7,13 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from hvtag.reading.chunks import is_full
+from hvtag.reading.chunks import Chunk, is_full
 from hvtag.running.assignment import Assignment
 from hvtag.running.workers import Task, Workers
 from hvtag.writing.parts import Part
 
 # Each job under way holds a lock, and so a file descriptor.
-MOST_STEPS_PER_GROUP = 64
+MOST_JOBS_PER_GROUP = 32
 MOST_JOBS_UNDER_WAY = 128
 
 
@@ -25,14 +25,20 @@ class _Group:
     # In order: the key of a part to store, or None where a job ends.
     steps: list[tuple[Assignment, str | None]] = field(default_factory=list)
     input_bytes: int = 0
+    rows: int = 0
+    text_size: int = 0
+    size: int = 0
+
+    def add(self, assignment: Assignment, key: str, chunk: Chunk) -> None:
+        self.tasks.append(Task(chunk, assignment.job.destination.format))
+        self.steps.append((assignment, key))
+        self.rows += max(1, len(chunk.numbers) + len(chunk.rejects))
+        self.text_size += chunk.text_size
+        self.size += chunk.size
 
     def is_full(self) -> bool:
-        chunks = [task.chunk for task in self.tasks]
-        return len(self.steps) >= MOST_STEPS_PER_GROUP or is_full(
-            rows=sum(len(chunk.numbers) + len(chunk.rejects) for chunk in chunks),
-            text_size=sum(chunk.text_size for chunk in chunks),
-            size=sum(chunk.size for chunk in chunks),
-        )
+        jobs = len(self.steps) - len(self.tasks)
+        return jobs >= MOST_JOBS_PER_GROUP or is_full(self.rows, self.text_size, self.size)
 
 
 def run_all(
@@ -50,6 +56,8 @@ def run_all(
                 under_way.remove(assignment)
             else:
                 assignment.output.put(key, next(parts))
+        for assignment in under_way:
+            assignment.output.save()
         advance(group.input_bytes)
 
     try:
@@ -76,8 +84,7 @@ def _groups(assignments: Iterable[Assignment], under_way: set[Assignment]) -> It
         for piece in assignment.pieces():
             group.input_bytes += piece.input_bytes
             if piece.chunk:
-                group.tasks.append(Task(piece.chunk, assignment.job.destination.format))
-                group.steps.append((assignment, piece.key))
+                group.add(assignment, piece.key, piece.chunk)
             if group.is_full():
                 yield group
                 group = _Group()

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -28,11 +28,9 @@ class DelimitedWriter:
 
     def encode(self, block: Block) -> bytes:
         """A JSON list of rows of cells, since the file's full set of columns is not yet known."""
-        cell = _speller(block.chunk.format)
-        rows = block.carried()
-        carried = [[cell(row.get(name)) for row in rows] for name in block.names]
+        carried = (_spelt(map(row.get, block.names), block.chunk.format) for row in block.carried())
         added = [_added_cells(column, block.added_values(column)) for column in block.columns]
-        return utf8(to_json([*zip(*carried, *added, strict=True)]))
+        return utf8(to_json([[*own, *ours] for own, *ours in zip(carried, *added, strict=True)]))
 
     def join(self, parts: Parts, file: IO[bytes]) -> None:
         header = names_in(map(_headings, parts()))
@@ -63,13 +61,13 @@ class DelimitedWriter:
         return utf8(text.getvalue())
 
 
-def _speller(source_format: str) -> Callable[[Any], str]:
+def _spelt(values: Iterable[Any], source_format: str) -> Iterable[str]:
     """A cell that was already a cell comes out as it went in."""
-    return to_text if source_format in DELIMITERS else inert
+    return values if source_format in DELIMITERS else map(inert, values)
 
 
 def _headings(part: Part) -> list[str]:
-    return list(map(_speller(part.source_format), part.carried))
+    return list(_spelt(part.carried, part.source_format))
 
 
 def _widened(rows: list[list[Any]], names: list[str], header: list[str]) -> list[list[Any]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import IO, Any, Protocol
 
 import msgspec
@@ -50,9 +51,13 @@ class Block:
 
     def added_values(self, column: Column) -> list[Any]:
         values = self.added[column.name]
-        if column.kind == "number":
+        if column.kind == "number" and self._has_unscored_rows:
             values = np.where(np.isnan(values), np.array(None), values)
         return list(values.tolist())
+
+    @cached_property
+    def _has_unscored_rows(self) -> bool:
+        return not self.added["hv_n_sentences"].all()
 
 
 # Each call goes through an output's parts anew.
