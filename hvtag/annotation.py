@@ -9,7 +9,7 @@ from typing import Any
 from hvtag.bundle import Bundle, open_bundle
 from hvtag.columns import Column, added_columns
 from hvtag.errors import InputError, UsageError
-from hvtag.options import Options, parse_options
+from hvtag.options import AnyPath, Options, parse_options
 from hvtag.running.arrivals import is_done, still_being_written
 from hvtag.running.assignment import Assignment
 from hvtag.running.folder import OutputFolder
@@ -19,8 +19,6 @@ from hvtag.running.plan import Job, make_plan
 from hvtag.running.record import describe_run
 from hvtag.running.summary import Summary
 from hvtag.running.workers import LocalWorkers, Workers
-
-AnyPath = str | PathLike[str]
 
 
 def annotate(

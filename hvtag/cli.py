@@ -256,7 +256,7 @@ def predict(texts: str, output: str, **options: Any) -> None:
 
 def given(options: dict[str, Any]) -> dict[str, Any]:
     """Leave out what was not given, so that defaults live in the Python API alone."""
-    return {name: value for name, value in options.items() if value is not None}
+    return {name: value for name, value in options.items() if value not in (None, ())}
 
 
 def show_log(quiet: bool) -> None:

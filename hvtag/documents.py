@@ -1,13 +1,15 @@
 """Find a document's sentences, and settle which of them are to be scored."""
 
 import re
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from hvtag import sentences
 from hvtag.language import foreign
 from hvtag.options import Options
 
 Status = Literal["ok", "empty", "placeholder", "not_english", "no_match"]
+
+UNSCORED = get_args(Status)[1:]
 
 TEXT_SEPARATOR = "\n\n"
 PLACEHOLDERS = {"[deleted]", "[removed]"}

@@ -12,6 +12,7 @@ from hvtag.decisions import Mode
 from hvtag.errors import UsageError
 from hvtag.template import fields_of
 
+AnyPath = str | PathLike[str]
 Names = tuple[str, ...]
 InputFormat = Literal["jsonl", "csv", "tsv", "parquet", "text"]
 

@@ -3,6 +3,7 @@
 import base64
 import csv
 import io
+import json
 import re
 import shutil
 import subprocess
@@ -15,7 +16,7 @@ from playwright.sync_api import sync_playwright
 
 import hvtag
 from findings_helpers import invented, outlet_rows, outlets
-from helpers import ROOT, SAMPLES, cli, read_csv
+from helpers import ROOT, SAMPLES, cli, read_csv, record_of
 from hvtag.bundle import open_bundle
 from hvtag.cli import main
 from hvtag.columns import ATTAINMENT_NOTE
@@ -109,6 +110,14 @@ def test_the_methods_come_from_the_run_record(made):
         assert fact in methods
     assert "Schwartz, S. H." in methods and "Holm, S." in methods
     assert "[" not in methods and "Angelopoulos" not in methods
+
+
+def test_the_embedded_models_recipe_on_other_data_is_not_called_model_labelled(tmp_path):
+    hvtag.annotate(SAMPLES / "news.jsonl", path := tmp_path / "a.jsonl")
+    record = record_of(path)
+    record["tested"]["positives"]["face"] += 1
+    (tmp_path / "a.jsonl.run.json").write_text(json.dumps(record))
+    assert "[Describe its training" in hvtag.report(path, tmp_path / "a.html").methods
 
 
 def test_the_page_in_a_browser(made, browser):

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import hvtag
-from hvtag.cli import quiet_option
+from hvtag.cli import given, quiet_option
 
 Command = Callable[..., None]
 
@@ -145,8 +145,6 @@ def estimate(**options: Any) -> None:
 
 
 def _run(function: Callable[..., object], quiet: bool, **options: Any) -> None:
-    """Leave out what was not given, so that defaults live in the Python API alone."""
-    given = {name: value for name, value in options.items() if value not in (None, ())}
-    findings = function(**given)
+    findings = function(**given(options))
     if not quiet:
         click.echo(findings)

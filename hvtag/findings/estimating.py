@@ -22,7 +22,7 @@ from hvtag.findings.exporting import export_files
 from hvtag.findings.methods import methods_paragraph
 from hvtag.findings.printing import describe_estimates
 from hvtag.findings.results import Findings
-from hvtag.findings.scope import AnyPath, existing_paths, output_path, parse_scope
+from hvtag.findings.scope import existing_paths, output_path, parse_scope
 from hvtag.findings.stored import (
     DESIGN_SUFFIX,
     ESTIMATES_SUFFIX,
@@ -31,6 +31,7 @@ from hvtag.findings.stored import (
     Estimates,
     read_stored,
 )
+from hvtag.options import AnyPath
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from hvtag.atomic import write_whole
 from hvtag.errors import UsageError
-from hvtag.findings.scope import AnyPath
+from hvtag.options import AnyPath
 from hvtag.writing.delimited import inert
 
 HASHES = ".hvtag-export"

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from hvtag.taxonomy import PAIRS, PRESENCE
+from hvtag.labels.names import published_name
+from hvtag.taxonomy import CATEGORIES, PAIRS, PRESENCE
 
 # Each is the first pole's share minus the second's.
 BALANCES = {f"balance_{name}": poles for name, poles in PAIRS.items()}
@@ -15,10 +16,9 @@ def title(label: str) -> str:
         return " − ".join(map(title, BALANCES[label]))
     if label == PRESENCE:
         return "Any value"
-    words = label.replace("self_", "self-")
-    if not label.startswith("ho_"):
-        words = words.replace("_", ": ", 1)
-    return words.removeprefix("ho_").replace("_", " ").capitalize()
+    if label in CATEGORIES:
+        return label.removeprefix("ho_").replace("self_", "self-").replace("_", " ").capitalize()
+    return published_name(label)
 
 
 def with_balances(labels: Iterable[str]) -> list[str]:

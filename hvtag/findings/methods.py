@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from statistics import fmean, median
 
-from hvtag.findings.coding.validation import ALL_VALUES
+from hvtag.documents import UNSCORED
+from hvtag.findings.coding.validation import POOLED_VALUES
 from hvtag.findings.corpus.cells import WHOLE_CORPUS
 from hvtag.findings.corpus.corpus import Corpus
 from hvtag.findings.model_facts import is_default_model, scores_on_test
@@ -61,10 +62,8 @@ def _material(corpus: Corpus) -> Iterator[str]:
     )
     if corpus.scope.where:
         yield f"These are the rows that met the condition {' and '.join(corpus.scope.where)}."
-    if unscored := sum(
-        totals[name] for name in ("empty", "placeholder", "not_english", "no_match")
-    ):
-        yield (f"We left out {counted(unscored, 'document')} with no sentence to score.")
+    if unscored := sum(totals[name] for name in UNSCORED):
+        yield f"We left out {counted(unscored, 'document')} with no sentence to score."
     if copies := totals["duplicates"]:
         fate = "removed" if corpus.scope.drop_duplicates else "kept"
         yield f"We {fate} {counted(copies, 'exact duplicate')} of another text in the same group."
@@ -147,7 +146,7 @@ def _validation(estimates: Estimates) -> Iterator[str]:
             f"values (median {median(alphas):.2f}); where coders differed, we took their mean."
         )
     for row in estimates.tables["accuracy"]:
-        is_overall = (row["group"], row["label"]) == (WHOLE_CORPUS, ALL_VALUES)
+        is_overall = (row["group"], row["label"]) == (WHOLE_CORPUS, POOLED_VALUES)
         if is_overall and None not in (row["precision"], row["recall"]):
             yield (
                 "Against these codes, pooled over the values and weighted to the corpus, precision "

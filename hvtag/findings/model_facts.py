@@ -8,8 +8,11 @@ FEW_POSITIVES = 30
 
 
 def is_default_model(corpus: Corpus) -> bool:
-    """In this release or another."""
-    return corpus.model.partition("@")[0] == open_bundle().manifest.name.lower()
+    """In this release or another. Its recipe on other data gives its name, but another test."""
+    embedded = open_bundle()
+    ours, theirs = tested(embedded), scores_on_test(corpus)
+    is_tested_alike = not (ours and theirs) or ours.positives == theirs.positives
+    return corpus.model.partition("@")[0] == embedded.manifest.name.lower() and is_tested_alike
 
 
 def scores_on_test(corpus: Corpus) -> Tested | None:

@@ -6,11 +6,11 @@ from pathlib import Path
 import polars as pl
 
 from hvtag.findings.coding.correction import FEWEST_CODED
-from hvtag.findings.coding.validation import ALL_VALUES
+from hvtag.findings.coding.validation import POOLED_VALUES
 from hvtag.findings.corpus.cells import WHOLE_CORPUS
 from hvtag.findings.corpus.corpus import Corpus
 from hvtag.findings.labels import BALANCES
-from hvtag.findings.results import aligned, number, p_value, points, span
+from hvtag.findings.results import aligned, number, one_line, p_value, points, span
 from hvtag.findings.stored import Estimates
 from hvtag.running.summary import counted
 from hvtag.taxonomy import values_among
@@ -82,7 +82,7 @@ def _overall(tables: dict[str, pl.DataFrame]) -> str:
 def _accuracy_by_group(accuracy: pl.DataFrame) -> str:
     if accuracy.is_empty():
         return ""
-    pooled = accuracy.filter(pl.col("coded") >= FEWEST_CODED, label=ALL_VALUES).to_dicts()
+    pooled = accuracy.filter(pl.col("coded") >= FEWEST_CODED, label=POOLED_VALUES).to_dicts()
     rates = ("precision", "recall")
     lines = [
         [
@@ -119,9 +119,7 @@ def _too_few(groups: pl.Series, verb: str) -> str:
 
 
 def _short(name: str) -> str:
-    """A group's name is the corpus's text, and must not steer the terminal."""
-    name = "".join(letter if letter.isprintable() else " " for letter in name)
-    return name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…"
+    return one_line(name, LONGEST_NAME)
 
 
 def _paragraphs(*paragraphs: str) -> str:

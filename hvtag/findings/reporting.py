@@ -24,8 +24,9 @@ from hvtag.findings.page.rendering import render
 from hvtag.findings.page.style import Cast
 from hvtag.findings.page.tables import attainment_table, profile_tables, trend_table
 from hvtag.findings.results import Findings
-from hvtag.findings.scope import AnyPath, existing_paths, output_path, parse_scope
+from hvtag.findings.scope import existing_paths, output_path, parse_scope
 from hvtag.findings.stored import Estimates, read_stored
+from hvtag.options import AnyPath
 from hvtag.running.summary import counted
 
 log = logging.getLogger(__name__)

@@ -35,6 +35,12 @@ def aligned(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     )
 
 
+def one_line(text: str, longest: int) -> str:
+    """A group's name is the corpus's text, and must neither steer a terminal nor break XML."""
+    text = "".join(letter if letter.isprintable() else " " for letter in text)
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
 def number(value: float | None, decimals: int = 2) -> str:
     return "–" if value is None else f"{value:z,.{decimals}f}".replace("-", "−")
 

@@ -21,8 +21,9 @@ from hvtag.findings.corpus.loading import load
 from hvtag.findings.intervals import half_width
 from hvtag.findings.printing import describe_sample
 from hvtag.findings.results import Findings, stack
-from hvtag.findings.scope import AnyPath, existing_paths, output_path, parse_scope
+from hvtag.findings.scope import existing_paths, output_path, parse_scope
 from hvtag.findings.stored import DESIGN_SUFFIX, Design, Drawn
+from hvtag.options import AnyPath
 
 MOST_SENTENCES = 50_000
 MOST_CONTEXT = 10

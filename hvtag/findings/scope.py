@@ -8,9 +8,8 @@ from typing import Any, Literal
 import msgspec
 
 from hvtag.errors import UsageError
-from hvtag.options import checked
+from hvtag.options import AnyPath, checked
 
-AnyPath = str | PathLike[str]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
 

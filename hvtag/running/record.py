@@ -10,6 +10,7 @@ import msgspec
 
 from hvtag import sentences
 from hvtag.bundle import Bundle, Device
+from hvtag.documents import UNSCORED
 from hvtag.options import Options
 from hvtag.runtime import RUNTIME_VERSION
 from hvtag.version import __version__
@@ -18,8 +19,7 @@ FORMAT_VERSION = 1
 PRECISIONS = {"int8": "int8", "float32": "float32 on int8 weights"}
 COUNTS = (
     *("rows_in", "rows_out", "rejected", "sentences", "windowed_sentences"),
-    *("foreign_sentences", "repaired_texts"),
-    *("ok", "empty", "placeholder", "not_english", "no_match"),
+    *("foreign_sentences", "repaired_texts", "ok", *UNSCORED),
 )
 
 

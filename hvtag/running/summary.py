@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from hvtag.documents import UNSCORED
 from hvtag.errors import HvtagError
 
 
@@ -43,10 +44,7 @@ class Summary:
         else:
             clauses.append("Nothing new")
         tallies = {
-            **{
-                name: self.counts[name]
-                for name in ("empty", "placeholder", "not_english", "no_match")
-            },
+            **{name: self.counts[name] for name in UNSCORED},
             "unchanged files": len(self.unchanged),
             "files still being written": len(self.deferred),
         }

@@ -17,7 +17,7 @@ from hvtag.writing.parts import Part, make_part
 
 class Task(NamedTuple):
     chunk: Chunk
-    output_format: str
+    format: str  # of the output
 
 
 class Workers(Protocol):

@@ -13,8 +13,7 @@ from hvtag.columns import probability_column, share_column
 from hvtag.documents import prepare
 from hvtag.errors import UsageError
 from hvtag.findings.corpus.corpus import Corpus
-from hvtag.findings.scope import AnyPath
-from hvtag.options import Options, parse_options
+from hvtag.options import AnyPath, Options, parse_options
 
 SHAPING_OPTIONS = ("split", "match", "neighbours", "ignore", "language_check", "mode", "model")
 PROBES = 5

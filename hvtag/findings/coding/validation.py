@@ -10,7 +10,7 @@ from hvtag.findings.intervals import half_width
 from hvtag.findings.results import stack
 from hvtag.taxonomy import values_among
 
-ALL_VALUES = "all_values"
+POOLED_VALUES = "all_values"
 
 
 def agreement(codes: Codes) -> pl.DataFrame:
@@ -43,7 +43,7 @@ def accuracy(samples: Samples, found: Scores, coded: Scores) -> pl.DataFrame:
         if label in found
     }
     if values := values_among(tallies):
-        tallies = {ALL_VALUES: np.sum([tallies[value] for value in values], axis=0), **tallies}
+        tallies = {POOLED_VALUES: np.sum([tallies[value] for value in values], axis=0), **tallies}
     parts = []
     for label, (hits, said, true) in tallies.items():
         for names, sample in samples:

@@ -19,8 +19,8 @@ from hvtag.findings.page.style import (
     margins,
     new_figure,
     percent,
-    plain,
 )
+from hvtag.findings.results import one_line
 
 SIGNIFICANCE = 0.05
 AXIS_ROOM = 0.5  # inches
@@ -50,7 +50,7 @@ def balances(shares: pl.DataFrame, cast: Cast) -> Figure:
 def largest_differences(differences: pl.DataFrame, cast: Cast) -> Figure:
     """`differences` has the higher group first."""
     named = differences.select("group", "other").rows()
-    pairs = [" − ".join(plain(name, 26) for name in pair) for pair in named]
+    pairs = [" − ".join(one_line(name, 26) for name in pair) for pair in named]
     right = 0.3 + LETTER_WIDTH * max(map(len, pairs))
     figure, top = new_figure(0.36 * len(differences) + AXIS_ROOM, [])
     axes = figure.subplots(gridspec_kw={**margins(figure, 2.1, right, AXIS_ROOM), "top": top})

@@ -23,8 +23,8 @@ from hvtag.findings.page.style import (
     margins,
     new_figure,
     percent,
-    plain,
 )
+from hvtag.findings.results import one_line
 
 PANEL_HEIGHT = 1.6
 TITLE_ROOM = 0.25
@@ -95,7 +95,7 @@ def attainment(table: pl.DataFrame, cast: Cast, values: Sequence[str]) -> Figure
         for words, side, shift in (("← constrained", "right", -4), ("attained →", "left", 4)):
             where = ((0, 0), (shift, -27), ("data", "axes fraction"), "offset points")
             axes.annotate(words, *where, ha=side, size=8.5, color=MUTED)
-        axes.set_title("" if each.group == WHOLE_CORPUS else plain(each.name, 30), weight="bold")
+        axes.set_title("" if each.group == WHOLE_CORPUS else one_line(each.name, 30), weight="bold")
     return figure
 
 

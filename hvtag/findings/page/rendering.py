@@ -8,7 +8,7 @@ import jinja2
 from hvtag.columns import ATTAINMENT_NOTE
 from hvtag.findings import comparisons
 from hvtag.findings.coding.correction import FEWEST_CODED
-from hvtag.findings.coding.validation import ALL_VALUES
+from hvtag.findings.coding.validation import POOLED_VALUES
 from hvtag.findings.corpus import loading
 from hvtag.findings.corpus.cells import WHOLE_CORPUS
 from hvtag.findings.exporting import as_csv
@@ -46,7 +46,7 @@ def render(**facts: Any) -> str:
     environment.globals |= {
         "span": span,
         "version": __version__,
-        "ALL_VALUES": ALL_VALUES,
+        "POOLED_VALUES": POOLED_VALUES,
         "ATTAINMENT_NOTE": ATTAINMENT_NOTE,
         "BALANCES": BALANCES,
         "MEANINGS": VALUE_MEANINGS,

@@ -16,6 +16,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from hvtag.findings.labels import title
+from hvtag.findings.results import one_line
 
 # Okabe and Ito's palette for colour-blind readers. Shapes keep groups apart in grey print too.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
@@ -63,7 +64,7 @@ class Series:
 
     @property
     def name(self) -> str:
-        return plain(self.group) + (f" {SMALL_MARK}" if self.is_small else "")
+        return one_line(self.group, LONGEST_NAME) + (f" {SMALL_MARK}" if self.is_small else "")
 
     def marker(self, size: float = 5, hollow: bool = False) -> dict[str, Any]:
         face = "white" if hollow or self.is_small else self.colour
@@ -80,13 +81,7 @@ class Cast:
     thinly_tested: list[str]
 
     def label(self, label: str) -> str:
-        return plain(title(label), 60) + (f" {THIN_MARK}" if label in self.thinly_tested else "")
-
-
-def plain(text: str, longest: int = LONGEST_NAME) -> str:
-    """One line that XML can hold."""
-    text = "".join(letter if letter.isprintable() else " " for letter in text)
-    return text if len(text) <= longest else text[: longest - 1] + "…"
+        return one_line(title(label), 60) + (f" {THIN_MARK}" if label in self.thinly_tested else "")
 
 
 def percent(table: pl.DataFrame, column: str) -> np.ndarray:
