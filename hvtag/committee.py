@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Literal
 
-import msgspec
 import numpy as np
 
 from hvtag.bundle import GRAPHS, INPUTS, TOKENIZER, Bundle, Device
@@ -47,8 +46,9 @@ class Committee:
             self.scorers[name] = Scorer(session, tokenize, device, self._pool)
             capacity = WINDOWS_REMEMBERED // len(self._members)
             self._repeats[name] = Repeats(self.scorers[name].logits, capacity)
-            stored = (folder / INPUTS).read_bytes() if INPUTS in member.files else b"{}"
-            self._inputs[name] = msgspec.json.decode(stored, type=Inputs)
+            # An earlier export to this folder may have left a file that is not this member's.
+            has_inputs = INPUTS in member.files
+            self._inputs[name] = Inputs.read(folder / INPUTS) if has_inputs else Inputs()
             known = member.known_answers
             said = sigmoid(self.scorers[name](known.sentences))
             gap = np.abs(said - sigmoid(np.array(known.logits[arithmetic]))).max()

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
+from pathlib import Path
 
 import msgspec
 import numpy as np
 
+from hvtag.atomic import write_whole
 from hvtag.lexicon import Lexicon
 from hvtag.windows import Windows, WindowTokenizer
 
@@ -44,6 +46,15 @@ class Inputs(msgspec.Struct, frozen=True, omit_defaults=True):
     lexica: list[Lexicon] = []
     # By signal: a small network, with ReLU between its layers, whose result is added to the logits.
     branches: dict[str, list[Layer]] = {}
+
+    @staticmethod
+    def read(path: Path) -> "Inputs":
+        return msgspec.json.decode(path.read_bytes(), type=Inputs) if path.exists() else Inputs()
+
+    def write(self, path: Path) -> None:
+        """An encoder of plain sentences needs no file."""
+        if self != Inputs():
+            write_whole(path, msgspec.json.encode(self))
 
     def windows(self, tokenize: WindowTokenizer, passages: Passages) -> Windows:
         """With questions, all sentences for the first, then all for the second, and so on."""

@@ -40,6 +40,8 @@ def open_session(graph: Path, device: Device) -> Session:
     # Memory plans are kept per input shape, and our shapes seldom repeat.
     options.enable_mem_pattern = False
     if device == "cpu":
+        # GELU through tanh is within 0.001 of the exact one, and far below int8's rounding.
+        options.add_session_config_entry("optimization.enable_gelu_approximation", "1")
         # On a CPU this fused kernel is several times slower than the operations it replaces.
         slow = ["SkipLayerNormFusion"]
         return Session(graph, options, providers=["CPUExecutionProvider"], disabled_optimizers=slow)

@@ -48,7 +48,10 @@ class WindowTokenizer:
         self._tokenizer.no_padding()
         # "[SEP]" in a corpus is text, not an instruction to the model.
         self._tokenizer.encode_special_tokens = True
-        probe = self._tokenizer.encode("probe")
+        # One made-up token shows what goes around a text. A real word might be a skipped one.
+        text = self._tokenizer.encode("", add_special_tokens=False)
+        text.pad(1)
+        probe = self._tokenizer.post_process(text)
         is_text = [sequence is not None for sequence in probe.sequence_ids]
         self._opening = np.array(probe.ids[: is_text.index(True)], dtype=np.int32)
         self._closing = np.array(probe.ids[len(self._opening) + sum(is_text) :], dtype=np.int32)

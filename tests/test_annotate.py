@@ -153,4 +153,6 @@ def test_a_gate_replaces_the_probability_of_what_it_stops(tag):
     direct, cascade = tag(rows, mode="direct"), tag(rows, mode="cascade")
     assert direct[0]["hv_ho_growth_p"] != direct[1]["hv_ho_growth_p"]
     assert cascade[0]["hv_ho_growth_p"] == cascade[1]["hv_ho_growth_p"] > 0
-    assert cascade[2]["hv_universalism_nature_p"] == direct[2]["hv_universalism_nature_p"]
+    # Each mode is calibrated on the sentences that it lets by.
+    passed = cascade[2]["hv_universalism_nature_p"]
+    assert passed == pytest.approx(direct[2]["hv_universalism_nature_p"], abs=0.01)

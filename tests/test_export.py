@@ -10,12 +10,16 @@ from hvtag.decisions import Calibration, Rules, Voter
 from hvtag.errors import ModelError, UsageError
 from hvtag.labels.labelled import Labelled
 from hvtag.scorer import Scorer
+from hvtag.windows import WindowTokenizer
 from hvtag_export import quantising
 from hvtag_export.parity import check_validation
+from hvtag_training.deciding.calibration import fit_systems
 from hvtag_training.deciding.scored import Scored, stored
+from hvtag_training.deciding.systems import arrangements
 from tiny import write_recipe
 
 TEXTS = ["the forest was lost", "law saved the town", "the bus was on time"]
+SKIPPING = 'skip_words = ["the", "on", "bus", ",", "probe"]\nclosing_token = false'
 FOUND = [["universalism_nature"], ["conformity_rules"], []]
 
 
@@ -47,8 +51,12 @@ def test_another_encoder_and_fewer_heads(corpus, tmp_path, architecture, frozen)
 
 
 def test_a_bundle_skips_the_words_that_its_recipe_skipped(corpus, tmp_path):
-    recipe = write_recipe(tmp_path, extra='skip_words = ["the", "on", "bus", ","]')
+    recipe = write_recipe(tmp_path, extra=SKIPPING)
     run = hvtag.train(recipe, data=corpus, output=tmp_path / "run", quiet=True)
+    assert WindowTokenizer(run / "tokenizer.json", 32)(["the town", "the"]).lengths.tolist() == [
+        2,
+        1,
+    ]
     texts = ["The forest, on the bus, was lost", "forest was lost", "the bus"]
     tagged = hvtag.annotate_texts(texts, model=hvtag.export(run, tmp_path / "bundle").folder)
     assert tagged["hv_values"].to_list() == [FOUND[0], FOUND[0], []]
@@ -99,6 +107,20 @@ def test_an_encoder_that_int8_arithmetic_spoils_runs_in_float32(trained, tmp_pat
     bundle = hvtag.export(trained, tmp_path / "bundle")
     assert bundle.manifest.cpu_arithmetic == "float32"
     assert hvtag.annotate_texts(TEXTS, model=bundle.folder)["hv_values"].to_list() == FOUND
+
+
+@pytest.mark.parametrize(("false_alarms", "default"), [(1, "direct"), (10, "cascade")])
+def test_a_gate_is_the_default_only_for_a_clear_gain(false_alarms, default):
+    rows = np.arange(600)
+    gold = Labelled(
+        "gold", pl.DataFrame(), pl.DataFrame({"presence": rows < 300, "face": rows < 300})
+    )
+    logits = {"presence": 299.5 - rows, "face": np.where(rows < 300 + false_alarms, 9.0, -9.0)}
+    scored = Scored(gold, stored({"m": logits}))
+    systems = fit_systems(arrangements([Voter("m", tuple(logits))]), scored)
+    by_mode = {rules.mode: scored.mean_f1(rules) for rules in systems}
+    assert by_mode["cascade"] > by_mode["direct"]
+    assert systems[0].mode == default
 
 
 def test_losing_a_rare_label_is_refused_though_agreement_is_high():

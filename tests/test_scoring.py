@@ -89,7 +89,7 @@ def test_windows_hold_every_token_once(scorer, words):
     windows = scorer.tokenize(["Yes", "cat dog " * words])
     reference = Tokenizer.from_file(str(EMBEDDED / TOKENIZER))
     expected = [reference.token_to_id(word) for word in ("cat", "dog")] * words
-    assert np.concatenate([ids[1:-1] for ids in windows.ids[1:]]).tolist() == expected
+    assert np.concatenate([ids[1:] for ids in windows.ids[1:]]).tolist() == expected
     assert windows.lengths.max() <= 128
     assert windows.counts.tolist() == [1, len(windows.ids) - 1]
 
@@ -99,8 +99,8 @@ def test_stored_padding_truncation_and_special_tokens_have_no_effect(scorer, tmp
     stored.enable_truncation(2)
     stored.enable_padding(length=40)
     stored.save(str(tmp_path / TOKENIZER))
-    (ids,) = WindowTokenizer(tmp_path / TOKENIZER, 128)(["a a a [SEP]"]).ids
-    assert [stored.id_to_token(each) for each in ids] == ["[CLS]", *"aaa[", "sep", "]", "[SEP]"]
+    (ids,) = WindowTokenizer(tmp_path / TOKENIZER, 128)(["x x x [SEP]"]).ids
+    assert [stored.id_to_token(each) for each in ids] == ["[CLS]", *"xxx", "sep"]
 
 
 def test_a_damaged_file_is_refused(bundle_copy):

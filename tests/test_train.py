@@ -2,27 +2,34 @@ import hashlib
 import json
 import shutil
 
+import msgspec
 import numpy as np
 import polars as pl
 import pytest
 import torch
+from msgspec.structs import replace
 from polars.testing import assert_frame_equal
+from sklearn.metrics import roc_auc_score
 from tokenizers import Tokenizer
 from tokenizers.models import WordLevel
 from transformers import AutoModel
 
 import hvtag
 from helpers import read_jsonl, write_jsonl
+from hvtag.bundle import open_bundle
 from hvtag.decisions import sigmoid
 from hvtag.errors import UsageError
 from hvtag.windows import pad
 from hvtag_training.data import read_splits
 from hvtag_training.deciding.calibration import platt
+from hvtag_training.distilling.teaching import Teacher
 from hvtag_training.distilling.transfer import transfer_texts
 from hvtag_training.learning import lessons, trainer
 from hvtag_training.learning.freezing import FrozenLayers
+from hvtag_training.learning.heads import refit_head, start_head
 from hvtag_training.learning.skipping import skip
 from hvtag_training.recipe import Distil, Recipe, load_recipe
+from hvtag_training.run import Run
 from tiny import config_of, write_recipe
 
 
@@ -72,7 +79,10 @@ def test_an_encoder_that_cannot_load_leaves_the_folder_free(corpus, tmp_path):
 
 def test_recipes_are_checked(tmp_path):
     assert load_recipe("default").encoder == "sentence-transformers/all-MiniLM-L6-v2"
-    assert load_recipe(load_recipe("student").distil.teachers[0]).name == "hvtag-teacher"
+    (provenance,) = open_bundle().manifest.provenance["members"].values()
+    embedded = msgspec.convert(provenance["recipe"], Recipe)
+    distil = replace(embedded.distil, unlabelled=())  # given on the command line
+    assert replace(embedded, distil=distil) == load_recipe("student")
     with pytest.raises(UsageError, match="unknown field `epoch`"):
         load_recipe(write_recipe(tmp_path, extra="epoch = 3"))
 
@@ -163,11 +173,39 @@ def test_platt_scaling_recovers_a_known_distortion():
     assert platt(logits, gold) == pytest.approx((0.7, -1.5), abs=0.05)
 
 
+@pytest.mark.parametrize("outputs", [1, 3])
+def test_a_head_fitted_to_fixed_vectors_finds_the_line_behind_their_targets(outputs):
+    random = np.random.default_rng(0)
+    vectors = random.normal(2, 0.1, (20_000, 4)).astype(np.float32)
+    targets = (vectors - 2) @ random.normal(0, 10, (4, outputs)).astype(np.float32) - 3
+    started, refitted = torch.nn.Linear(4, outputs), torch.nn.Linear(4, outputs)
+    start_head(started, vectors, targets)
+    refit_head(refitted, vectors, lambda said: (said - torch.tensor(targets)).square().mean())
+    for head in (started, refitted):
+        assert np.abs(head(torch.tensor(vectors)).detach().numpy() - targets).mean() < 0.05
+
+
+def test_refitting_makes_up_for_a_head_that_has_not_learnt(corpus, tmp_path):
+    recipe = write_recipe(tmp_path, extra="refit_head = true")
+    recipe.write_text(recipe.read_text().replace("epochs = 8", "epochs = 1").replace("e-", "e-1"))
+    run = hvtag.train(recipe, data=corpus, output=tmp_path / "run", quiet=True)
+    scores = pl.read_parquet(run / "test.parquet")
+    assert roc_auc_score(scores["tradition"], scores["tradition_logit"]) > 0.9
+    assert scores["face_logit"].max() < -5  # no sentence has it
+
+
+def test_a_teacher_in_int8_says_what_it_said_in_float32(trained):
+    run = Run(trained)
+    due = run.logits("test")
+    said = Teacher(run)(run.gold("test").texts)[:, : due.shape[1]]
+    assert 0 < np.abs(sigmoid(said) - sigmoid(due)).mean() < 0.005
+
+
 def test_a_pruned_student_learns_from_its_teacher(trained, corpus, tmp_path):
     teacher = shutil.copytree(trained, tmp_path / "tiny")
-    held_out = read_jsonl(corpus / "test.jsonl")
+    held_out, learnt = (read_jsonl(corpus / f"{split}.jsonl") for split in ("test", "train"))
     unlabelled = write_jsonl(
-        tmp_path / "news/more.jsonl", [*held_out, {"text": "A wholly new sentence here."}]
+        tmp_path / "news/more.jsonl", [*held_out, *learnt, {"text": "A wholly new sentence here."}]
     )
     (tmp_path / "student.toml").write_text(
         (trained.parent / "recipe.toml").read_text().replace('"tiny"', '"student"')

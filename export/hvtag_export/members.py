@@ -4,7 +4,6 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
 import onnx_ir
 
 from hvtag.bundle import (
@@ -18,7 +17,6 @@ from hvtag.bundle import (
     Member,
     file_sha256,
 )
-from hvtag.inputs import Inputs
 from hvtag.runtime import open_session
 from hvtag.scorer import Scorer
 from hvtag.windows import WindowTokenizer
@@ -47,8 +45,7 @@ class Draft:
     def write(self) -> None:
         self.folder.mkdir(exist_ok=True)
         self.encoder.tokenizer.save(str(self.folder / TOKENIZER), pretty=False)
-        if self.encoder.inputs != Inputs():
-            (self.folder / INPUTS).write_bytes(msgspec.json.encode(self.encoder.inputs))
+        self.encoder.inputs.write(self.folder / INPUTS)
         graph = trace(self.encoder.network(), self.encoder.max_tokens)
         write_graphs(onnx_ir.to_proto(graph), self.folder)
 

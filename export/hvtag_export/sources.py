@@ -78,7 +78,6 @@ def _from_run(member: str, run: Run) -> Encoder:
     recipe = run.settings.recipe
     if reason := recipe.why_not_exportable:
         raise UsageError(f"{member} cannot be exported: a bundle cannot run {reason}")
-    inputs = run.inputs_file.read_bytes() if run.inputs_file.exists() else b"{}"
     return Encoder(
         run.settings.voter(member),
         recipe.name,
@@ -87,7 +86,7 @@ def _from_run(member: str, run: Run) -> Encoder:
         Tokenizer.from_file(str(run.tokenizer_file)),
         partial(trained_network, run),
         msgspec.to_builtins(run.settings),
-        msgspec.json.decode(inputs, type=Inputs),
+        Inputs.read(run.inputs_file),
         recipe.template,
     )
 

@@ -1,4 +1,4 @@
-"""Score the embedded model, through the command line, and a word list beside it."""
+"""Score a bundle, through the command line, and a word list beside it."""
 
 import json
 import re
@@ -11,6 +11,7 @@ import polars as pl
 from measuring import annotate, write_rows
 from sklearn.metrics import roc_auc_score
 
+from hvtag.bundle import EMBEDDED
 from hvtag.metrics import mean_f1
 from hvtag.taxonomy import VALUES
 from hvtag_training.data import read_split
@@ -18,10 +19,11 @@ from hvtag_training.data import read_split
 existing = click.Path(exists=True, path_type=Path)
 
 
-def tag(texts: list[str], *options: str) -> pl.DataFrame:
+def tag(texts: list[str], model: str) -> pl.DataFrame:
     with tempfile.TemporaryDirectory() as folder:
         source = write_rows(Path(folder, "in.jsonl"), ({"text": text} for text in texts))
-        annotate(source, "-o", output := Path(folder, "out.parquet"), *options)
+        output = Path(folder, "out.parquet")
+        annotate(source, "--no-split", "--model", model, "-o", output)
         return pl.read_parquet(output)
 
 
@@ -50,10 +52,11 @@ def _as_column(name: str) -> str:
 @click.option("--corpus", type=existing, required=True, help="The values corpus's folder.")
 @click.option("--valueeval23", type=existing, required=True, help="Touché23-ValueEval's folder.")
 @click.option("--word-list", type=existing, required=True, help="JSON: basic value to words.")
-def main(corpus: Path, valueeval23: Path, word_list: Path) -> None:
+@click.option("--model", metavar="BUNDLE", default=str(EMBEDDED))
+def main(corpus: Path, valueeval23: Path, word_list: Path, model: str) -> None:
     test = read_split(corpus, "test")
     gold = test.targets(VALUES) == 1
-    tagged = tag(test.texts, "--no-split")
+    tagged = tag(test.texts, model)
     listed = word_list_hits(test.texts, word_list) > 0
     print(
         f"mean F1: {mean_f1(gold, scores(tagged) == 1):.3f}; word list {mean_f1(gold, listed):.3f}"
@@ -74,7 +77,7 @@ def main(corpus: Path, valueeval23: Path, word_list: Path) -> None:
     )
     crowd = arguments.join(labels, "Argument ID").rename(_as_column)
     premises, truth = crowd["premise"].to_list(), crowd.select(VALUES).to_numpy()
-    ours = roc_auc_score(truth, scores(tag(premises, "--no-split"), "_p"))
+    ours = roc_auc_score(truth, scores(tag(premises, model), "_p"))
     theirs = roc_auc_score(truth, word_list_hits(premises, word_list))
     print(f"mean ROC AUC against people: {ours:.3f}; word list {theirs:.3f}")
 

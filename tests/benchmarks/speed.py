@@ -20,6 +20,8 @@ from hvtag.windows import pad
 STOCK = "Xenova/all-MiniLM-L6-v2"
 STOCK_BATCH = 32
 ROUNDS = 2
+OTHER_BUNDLES_TAKE_ONE_IN = 5
+PIPELINE_TAKES_ONE_IN = 20
 PIPELINE_BATCHES = (1, 2, 4, 8, 16, 32)
 TRIAL_SENTENCES = 128
 DEBERTA_BASE: dict[str, Any] = {
@@ -44,6 +46,12 @@ def rate(work: Callable[[list[str]], object], sentences: list[str]) -> float:
     started = time.perf_counter()
     work(sentences)
     return len(sentences) / (time.perf_counter() - started)
+
+
+def whole_process_rate(sentences: list[str], *options: object) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        source = write_rows(Path(folder, "in.jsonl"), ({"text": text} for text in sentences))
+        return len(sentences) / annotate(source, "--device", "cpu", *options).seconds
 
 
 def stock_minilm() -> Callable[[list[str]], None]:
@@ -96,26 +104,26 @@ def deberta_pipeline(
 @click.command(help=__doc__)
 @click.argument("corpus", type=click.Path(exists=True, path_type=Path))
 @click.option("--sentences", "count", default=20_000, show_default=True)
-@click.option(
-    "--pipeline/--no-pipeline", default=True, help="The slow peer, which takes most of the time."
-)
-def main(corpus: Path, count: int, pipeline: bool) -> None:
+@click.option("--model", "models", metavar="BUNDLE", multiple=True, help="Time this one too.")
+@click.option("--pipeline/--no-pipeline", default=True, help="The slow peer.")
+def main(corpus: Path, count: int, models: tuple[str, ...], pipeline: bool) -> None:
     sentences = distinct_sentences(corpus, count)
     print(f"{count:,} sentences of {corpus.name}; {machine()}")
     stock = stock_minilm()
     ours = theirs = 0.0
-    with tempfile.TemporaryDirectory() as folder:
-        source = write_rows(Path(folder, "in.jsonl"), ({"text": text} for text in sentences))
-        for _ in range(ROUNDS):
-            ours = max(ours, count / annotate(source, "--device", "cpu").seconds)
-            theirs = max(theirs, rate(stock, sentences))
+    for _ in range(ROUNDS):
+        ours = max(ours, whole_process_rate(sentences))
+        theirs = max(theirs, rate(stock, sentences))
     print(f"hvtag annotate, whole process: {ours:.0f} sentences/s")
     print(
         f"stock int8 MiniLM-L6: {theirs:.0f} sentences/s; hvtag is {ours / theirs:.2f}x", flush=True
     )
+    for model in models:
+        other = whole_process_rate(sentences[::OTHER_BUNDLES_TAKE_ONE_IN], "--model", model)
+        print(f"{model}: {other:.0f} sentences/s; hvtag is {ours / other:.2f}x", flush=True)
     if pipeline:
         classify, size = deberta_pipeline(*deberta(), sentences[:: count // TRIAL_SENTENCES])
-        slow = rate(classify, sentences)
+        slow = rate(classify, sentences[::PIPELINE_TAKES_ONE_IN])
         print(f"DeBERTa-base, batch {size}: {slow:.1f} sentences/s; hvtag is {ours / slow:.1f}x")
 
 

@@ -92,6 +92,7 @@ class Recipe(Section, frozen=True):
     pooling: Literal["mean", "first"] = "mean"
     max_tokens: Annotated[int, msgspec.Meta(ge=8)] = 128
     skip_words: tuple[Annotated[str, msgspec.Meta(min_length=1)], ...] = ()
+    closing_token: bool = True
     freeze_word_embeddings: bool = False
     frozen_layers: Annotated[int, msgspec.Meta(ge=0)] = 0
     dropout: bool = True
@@ -109,6 +110,7 @@ class Recipe(Section, frozen=True):
     gradient_clip: Rate = 1.0
     loss: Literal["sum", "mean"] = "sum"
     positive_weight_power: Share = 0.0
+    refit_head: bool = False
     mixed_precision: bool = False
     seed: int = 0
 
@@ -122,9 +124,9 @@ class Recipe(Section, frozen=True):
             self.question or ""
         ):
             raise ValueError("this recipe needs a `question` that has {value} in it")
-        if not self.is_plain_classifier and (self.signals or self.fine_labels):
+        if not self.is_plain_classifier and (self.signals or self.fine_labels or self.refit_head):
             raise ValueError(
-                "`signals` and `fine_labels` go only with a classifier without a question"
+                "`signals`, `fine_labels` and `refit_head` need a classifier without a question"
             )
         if self.distil.teachers and (
             self.signals or self.fine_labels or self.template or not self.is_plain_classifier

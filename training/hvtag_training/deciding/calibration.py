@@ -13,13 +13,19 @@ from hvtag_training.deciding.thresholds import fit_thresholds
 
 # Keeps a calibration increasing even for a label that the model has not learnt.
 LEAST_SLOPE = 0.01
+# A gate gives all that it stops one probability, which blurs `_p`. A gain in F1 must pay for that.
+DIRECT_HEAD_START = 0.005
 
 
 def fit_systems(candidates: Sequence[Rules], validation: Scored, **how: Any) -> list[Rules]:
     """The best candidate of each mode, the best of all first. `how` goes to `fit_thresholds`."""
+
+    def merit(rules: Rules) -> float:
+        return validation.mean_f1(rules) + DIRECT_HEAD_START * (rules.mode == "direct")
+
     fitted = [fit_thresholds(rules, validation, **how) for rules in candidates]
     best: dict[str, Rules] = {}
-    for rules in sorted(fitted, key=validation.mean_f1, reverse=True):
+    for rules in sorted(fitted, key=merit, reverse=True):
         best.setdefault(rules.mode, rules)
     return [fit_probabilities(rules, validation) for rules in best.values()]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hvtag import sentences
 from hvtag.labels.files import read_texts
-from hvtag_training.data import Splits, held_out
+from hvtag_training.data import Splits
 from hvtag_training.recipe import Distil
 
 # The values corpus holds out a document when the hash of "source/id", modulo 100, is below this.
@@ -22,10 +22,11 @@ def transfer_texts(
 ) -> list[str]:
     """Training sentences, unlabelled ones, and altered copies of both."""
     choose = random.Random(seed)
-    unseen = {_plain(text) for split in held_out(splits) for text in splits[split].texts}
+    # A held-out sentence must not be taught, and a training sentence is there already.
+    known = {_plain(text) for split in splits.values() for text in split.texts}
     labelled, unlabelled = splits["train"].texts, []
     for path in distil.unlabelled:
-        found = _sentences(Path(path), unseen)
+        found = _sentences(Path(path), known)
         unlabelled += choose.sample(found, min(len(found), distil.most_per_file))
     # Half come from the labelled sentences, which are richer in rare values.
     pools = [[text.split() or [""] for text in pool] for pool in (labelled, unlabelled) if pool]
@@ -37,7 +38,7 @@ def transfer_texts(
     return [*labelled, *unlabelled, *altered]
 
 
-def _sentences(path: Path, unseen: set[str]) -> list[str]:
+def _sentences(path: Path, known: set[str]) -> list[str]:
     table = read_texts(path)
     ids = table.fields["id"] if "id" in table.fields else [None] * len(table)
     found: dict[str, None] = {}
@@ -45,7 +46,7 @@ def _sentences(path: Path, unseen: set[str]) -> list[str]:
         digest = hashlib.sha1(f"{path.resolve().parent.name}/{name}".encode()).hexdigest()
         if name is None or int(digest, 16) % 100 >= HELD_OUT_PERCENT:
             found |= dict.fromkeys(_plain(text[start:end]) for start, end in sentences.split(text))
-    return [text for text in found if text not in unseen and len(text.split()) in WORDS]
+    return [text for text in found if text not in known and len(text.split()) in WORDS]
 
 
 def _altered(pools: list[list[list[str]]], words: list[str], choose: random.Random) -> str:

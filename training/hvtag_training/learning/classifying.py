@@ -10,14 +10,14 @@ from safetensors.torch import save_model
 from tokenizers import Tokenizer
 from torch import nn
 
-from hvtag.atomic import write_whole
 from hvtag.inputs import CONTEXT, Inputs
 from hvtag.metrics import mean_f1
 from hvtag.taxonomy import ALL_VALUES
 from hvtag.windows import WindowTokenizer
 from hvtag_training.data import fine_labels, held_out
+from hvtag_training.distilling.imitating import Imitating
 from hvtag_training.distilling.pruning import pruned
-from hvtag_training.distilling.teaching import Imitating, teachers_logits
+from hvtag_training.distilling.teaching import taught_by
 from hvtag_training.distilling.transfer import transfer_texts
 from hvtag_training.learning.answering import pretrained_answerer
 from hvtag_training.learning.freezing import FrozenLayers
@@ -25,8 +25,8 @@ from hvtag_training.learning.job import Job, Outcome
 from hvtag_training.learning.lessons import Classifying
 from hvtag_training.learning.network import Network, with_head
 from hvtag_training.learning.pretrained import DEVICE, pretrained
-from hvtag_training.learning.skipping import skip
-from hvtag_training.learning.trainer import Lesson, fit, precision
+from hvtag_training.learning.skipping import drop_closing_token, skip
+from hvtag_training.learning.trainer import fit, precision
 from hvtag_training.learning.valuenet import pretrain
 from hvtag_training.recipe import Shape
 from hvtag_training.signals.branches import branches_for
@@ -67,26 +67,30 @@ class _Classifier:
         learner = nn.ModuleDict({**dict(network.named_children()), "branches": branches}).to(DEVICE)
         if recipe.valuenet:
             pretrain(network, self._tokenize, recipe.valuenet, job)
-        lesson = self._from_teachers() if job.teachers else self._from_labels(branches)
-        fit(learner, lesson, recipe, job.run.checkpoint, job.quiet, self._validation_f1)
+        lesson = self._from_teachers(learner) if job.teachers else self._from_labels(branches)
+        checkpoint, goes_on = job.run.checkpoint, recipe.refit_head
+        fit(learner, lesson, recipe, checkpoint, job.quiet, self._validation_f1, goes_on)
+        if recipe.refit_head:
+            self._from_labels(branches.eval()).refit_head()
         outcome = Outcome({split: self._logits(split) for split in held_out(job.splits)})
         self._store()
         return outcome
 
-    def _from_labels(self, branches: nn.ModuleDict) -> Lesson:
+    def _from_labels(self, branches: nn.ModuleDict) -> Classifying:
         windows = self._inputs.windows(self._tokenize, self._job.passages("train"))
         targets = self._job.splits["train"].targets(self._learnt)
         return Classifying(self._network, branches, windows, targets, self._job.recipe)
 
-    def _from_teachers(self) -> Lesson:
+    def _from_teachers(self, learner: nn.ModuleDict) -> Imitating:
         job, distil = self._job, self._job.recipe.distil
         vocabulary = [
             word for word in self._tokenizer.get_vocab() if word.isascii() and word.isalpha()
         ]
         texts = transfer_texts(job.splits, distil, vocabulary, job.recipe.seed)
-        windows = self._tokenize(texts)
-        logits = np.mean([teachers_logits(run, texts, job.outputs) for run in job.teachers], axis=0)
-        return Imitating(self._network, windows, logits, job.outputs, distil.temperature)
+        windows, taught = self._tokenize(texts), taught_by(job.teachers, texts, job.outputs)
+        lesson = Imitating(self._network, windows, taught, job.outputs, distil.temperature)
+        learner["projection"] = lesson.projection
+        return lesson
 
     def _pretrained(self) -> tuple[Network, Tokenizer]:
         recipe = self._job.recipe
@@ -97,6 +101,8 @@ class _Classifier:
             encoder = pruned(encoder, recipe.shape)
         if recipe.skip_words:
             skip(tokenizer, recipe.skip_words)
+        if not recipe.closing_token:
+            drop_closing_token(tokenizer)
         return with_head(encoder, recipe, len(self._learnt)), tokenizer
 
     def _frozen_inputs(self) -> Inputs:
@@ -137,5 +143,4 @@ class _Classifier:
         network.encoder.config.save_pretrained(run.folder)
         self._tokenizer.save(str(run.tokenizer_file))
         save_model(network, str(run.weights))
-        if (inputs := self._frozen_inputs()) != Inputs():
-            write_whole(run.inputs_file, msgspec.json.encode(inputs))
+        self._frozen_inputs().write(run.inputs_file)

@@ -1,11 +1,14 @@
 """What an encoder learns from: windows of text, with their targets."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits, mse_loss
 
 from hvtag.windows import Windows
+from hvtag_training.learning.heads import refit_head
 from hvtag_training.learning.network import Network
 from hvtag_training.recipe import Recipe
 
@@ -43,6 +46,16 @@ class Classifying:
     def loss(self, examples: np.ndarray) -> torch.Tensor:
         sentences = self._sentences[examples]
         logits = self._network.run([self._ids[index] for index in examples])
+        return self._graded(logits, sentences)
+
+    def refit_head(self) -> None:
+        each_alone = Windows(self._ids, np.ones(len(self._ids), dtype=int))
+        vectors = self._network.headless().logits(each_alone)
+        refit_head(
+            self._network.linear_head, vectors, partial(self._graded, sentences=self._sentences)
+        )
+
+    def _graded(self, logits: torch.Tensor, sentences: np.ndarray) -> torch.Tensor:
         targets = self._targets[sentences]
         losses = binary_cross_entropy_with_logits(
             logits + sum(branch(sentences) for branch in self._branches.values()),

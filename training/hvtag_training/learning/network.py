@@ -47,6 +47,17 @@ class Network(nn.Module):
         mask = attention_mask.unsqueeze(1).to(by_token.dtype)
         return (mask @ by_token).squeeze(1) / mask.sum(2)
 
+    @property
+    def linear_head(self) -> nn.Linear:
+        assert isinstance(self.head, nn.Linear)
+        return self.head
+
+    def headless(self) -> "Network":
+        """The same encoder, whose outputs are the pooled vectors."""
+        body = Network(self.encoder, nn.Identity(), self.pooling)
+        body.frozen, body.dropout = self.frozen, self.dropout
+        return body
+
     def run(self, ids: list[np.ndarray]) -> torch.Tensor:
         device = self.encoder.device
         return self(

@@ -5,6 +5,9 @@ from collections.abc import Iterable
 
 from tokenizers import Regex, Tokenizer
 from tokenizers.normalizers import Replace, Sequence, Strip
+from tokenizers.processors import TemplateProcessing
+
+from hvtag.errors import UsageError
 
 
 def skip(tokenizer: Tokenizer, words: Iterable[str]) -> None:
@@ -13,6 +16,16 @@ def skip(tokenizer: Tokenizer, words: Iterable[str]) -> None:
     # With the spaces around them, of which a byte-level tokenizer would make tokens.
     hide = Replace(Regex(rf"(?i) ?(?:(?:{skipped}) ?)+"), " ")
     tokenizer.normalizer = Sequence([*filter(None, [tokenizer.normalizer]), hide, Strip()])
+
+
+def drop_closing_token(tokenizer: Tokenizer) -> None:
+    """The opening token stays: attention rests on it, and no window may be empty."""
+    tokenizer.no_padding()
+    empty = tokenizer.encode("")
+    if len(empty) < 2:
+        raise UsageError("`closing_token = false` needs an encoder that opens and closes a text")
+    opening = empty.tokens[0], empty.ids[0]
+    tokenizer.post_processor = TemplateProcessing([opening[0], "$A"], special_tokens=[opening])
 
 
 def _whole(word: str) -> str:
