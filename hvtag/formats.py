@@ -1,18 +1,11 @@
 """File formats and compressions, and the file names that stand for them."""
 
 import gzip
-import sys
+from compression import zstd
 from pathlib import PurePath
 from typing import IO, Any, Literal, NamedTuple
 
 from hvtag.options import InputFormat
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
-__all__ = ["zstd"]
 
 Compression = Literal["", ".gz", ".zst"]
 

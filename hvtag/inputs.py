@@ -22,7 +22,7 @@ class Passages:
     previous: np.ndarray  # the index of the sentence before each in its document, or NONE
 
     @staticmethod
-    def unrelated(texts: Sequence[str]) -> "Passages":
+    def unrelated(texts: Sequence[str]) -> Passages:
         return Passages(texts, np.full(len(texts), NONE))
 
     def two_before(self) -> np.ndarray:
@@ -48,7 +48,7 @@ class Inputs(msgspec.Struct, frozen=True, omit_defaults=True):
     branches: dict[str, list[Layer]] = {}
 
     @staticmethod
-    def read(path: Path) -> "Inputs":
+    def read(path: Path) -> Inputs:
         return msgspec.json.decode(path.read_bytes(), type=Inputs) if path.exists() else Inputs()
 
     def write(self, path: Path) -> None:

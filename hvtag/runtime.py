@@ -5,7 +5,6 @@ import os
 import sys
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TypeAlias
 
 from hvtag.bundle import Device
 from hvtag.errors import ModelError
@@ -14,11 +13,11 @@ from hvtag.errors import ModelError
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime
+from onnxruntime import InferenceSession
 
 onnxruntime.disable_telemetry_events()  # in case the caller imported it first
 
 RUNTIME_VERSION: str = onnxruntime.__version__
-Session: TypeAlias = onnxruntime.InferenceSession
 ERRORS_ONLY = 3
 FATAL_ONLY = 4
 
@@ -32,7 +31,7 @@ def has_nvidia_gpu() -> bool:
     return bool(driver.cuInit(0) == 0)
 
 
-def open_session(graph: Path, device: Device) -> Session:
+def open_session(graph: Path, device: Device) -> InferenceSession:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = ERRORS_ONLY
     # Threads each take whole batches: that keeps cores busier than sharing out one product.
@@ -44,7 +43,9 @@ def open_session(graph: Path, device: Device) -> Session:
         options.add_session_config_entry("optimization.enable_gelu_approximation", "1")
         # On a CPU this fused kernel is several times slower than the operations it replaces.
         slow = ["SkipLayerNormFusion"]
-        return Session(graph, options, providers=["CPUExecutionProvider"], disabled_optimizers=slow)
+        return InferenceSession(
+            graph, options, providers=["CPUExecutionProvider"], disabled_optimizers=slow
+        )
     if not has_nvidia_gpu():
         raise _no_cuda("no NVIDIA driver with a GPU was found")
     if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():
@@ -58,7 +59,7 @@ def open_session(graph: Path, device: Device) -> Session:
     providers = [("CUDAExecutionProvider", {"use_tf32": 0})]
     onnxruntime.set_default_logger_severity(FATAL_ONLY)
     try:
-        session = Session(graph, options, providers=providers, enable_fallback=False)
+        session = InferenceSession(graph, options, providers=providers, enable_fallback=False)
     except Exception as error:  # ONNX Runtime's errors share no narrower base
         raise _no_cuda(str(error)) from error
     # Without its libraries, ONNX Runtime only warns and runs on the CPU.

@@ -7,7 +7,7 @@ import numpy as np
 
 from hvtag.bundle import Device
 from hvtag.errors import ModelError
-from hvtag.runtime import Session
+from hvtag.runtime import InferenceSession
 from hvtag.windows import Windows, WindowTokenizer, pad
 
 # A CPU is fastest when a batch stays in its cache, a GPU when a batch fills it.
@@ -16,7 +16,7 @@ BATCH_TOKENS: dict[Device, int] = {"cpu": 512, "cuda": 16_384}
 
 class Scorer:
     def __init__(
-        self, session: Session, tokenize: WindowTokenizer, device: Device, pool: Executor
+        self, session: InferenceSession, tokenize: WindowTokenizer, device: Device, pool: Executor
     ) -> None:
         self.tokenize = tokenize
         self.device = device

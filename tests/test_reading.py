@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+from compression import zstd
 
 import pytest
 from hypothesis import given
@@ -12,7 +13,6 @@ from hypothesis import strategies as st
 import hvtag
 from helpers import NATURE, PLAIN, RULES, carried, read_jsonl
 from hvtag.errors import InputError
-from hvtag.formats import zstd
 from hvtag.options import Options
 from hvtag.reading.rows import MAX_NESTING, MAX_ROW_CHARACTERS
 from hvtag.reading.source import Source, open_source

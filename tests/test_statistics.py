@@ -35,7 +35,9 @@ def systems():
 def test_metrics_equal_scikit_learns():
     gold, said = np.random.default_rng(0).random((2, 40, 30)) < np.linspace(0, 0.5, 30)
     ours = [each(gold, said) for each in (metrics.precision, metrics.recall, metrics.f1)]
-    theirs = np.array(precision_recall_fscore_support(gold, said, zero_division=0)[:3])
+    theirs = np.array(
+        precision_recall_fscore_support(gold, said, average=None, zero_division=0)[:3]
+    )
     np.testing.assert_allclose(ours, theirs)
     p, r, _ = theirs[:, gold.any(0)].mean(1)
     assert metrics.official(gold, said) == pytest.approx((p, r, stats.hmean([p, r])))

@@ -5,6 +5,7 @@ import datetime
 import decimal
 import io
 import itertools
+from compression import zstd
 
 import polars as pl
 import pyarrow as pa
@@ -14,7 +15,6 @@ from polars.testing import assert_frame_equal
 
 import hvtag
 from helpers import NATURE, RULES, cli, read_csv, read_jsonl, write_jsonl
-from hvtag.formats import zstd
 
 FRAME = pl.DataFrame({"id": ["007", "NA"], "text": [f'"Well," é\t{NATURE}\n{RULES}', "12"]})
 SAVE = {

@@ -55,7 +55,9 @@ class _Attention(nn.Module):
             matrices, biases = [each.weight for each in layers], [each.bias for each in layers]
             as_key = stock.key_proj if stock.share_att_key else stock.pos_key_proj
             as_query = stock.query_proj if stock.share_att_key else stock.pos_query_proj
-        self.query, self.key, self.value = map(_linear, matrices, biases, (scale, 1, 1))
+        self.query, self.key, self.value = map(
+            _linear, matrices, biases, (scale, 1, 1), strict=True
+        )
         self.position_keys = nn.Embedding.from_pretrained(as_key(positions))
         self.position_queries = nn.Embedding.from_pretrained(as_query(positions) * scale)
 

@@ -1,7 +1,7 @@
 """The files that one command leaves for the next: a sample's design, and its estimates."""
 
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -56,10 +56,7 @@ class _Versioned(msgspec.Struct):
     format_version: int
 
 
-Kind = TypeVar("Kind", Design, Estimates)
-
-
-def read_stored(path: Path, kind: type[Kind]) -> Kind:
+def read_stored[Kind: (Design, Estimates)](path: Path, kind: type[Kind]) -> Kind:
     content = path.read_bytes()
     try:
         version = msgspec.json.decode(content, type=_Versioned).format_version

@@ -72,7 +72,7 @@ class Labelled:
         """[rows, names] of Booleans, false where unknown."""
         return self.targets(names) == 1
 
-    def where(self, keep: np.ndarray | pl.Series) -> "Labelled":
+    def where(self, keep: np.ndarray | pl.Series) -> Labelled:
         tables = (each.filter(keep) if each.width else each for each in (self.fields, self.labels))
         return Labelled(self.origin, *tables)
 

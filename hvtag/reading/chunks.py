@@ -38,7 +38,7 @@ class Chunk:
     text_size: int = 0
     size: int = 0
 
-    def header_only(self) -> "Chunk":
+    def header_only(self) -> Chunk:
         typed = None if self.typed is None else self.typed.slice(0, 0)
         return Chunk(self.file, self.format, self.header, self.unquoted, typed=typed)
 

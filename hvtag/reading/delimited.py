@@ -21,7 +21,7 @@ class _Feed:
         self.taken: list[str] = []
         self.first_line = 1
 
-    def __iter__(self) -> "_Feed":
+    def __iter__(self) -> _Feed:
         return self
 
     def __next__(self) -> str:

@@ -5,6 +5,7 @@ import hashlib
 import uuid
 import zlib
 from collections.abc import Iterator
+from compression import zstd
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +13,6 @@ from functools import cached_property
 import msgspec
 
 from hvtag.errors import HvtagError, InputError, UsageError
-from hvtag.formats import zstd
 from hvtag.options import HOW_TO_RUN, Options
 from hvtag.reading.chunks import Chunk, Chunker
 from hvtag.reading.source import Source, open_source

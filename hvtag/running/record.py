@@ -98,5 +98,5 @@ def read_record(path: Path) -> Record | None:
     """None if there is none, or it is damaged; either way its output counts as not done."""
     try:
         return msgspec.json.decode(path.read_bytes(), type=Record)
-    except (FileNotFoundError, msgspec.DecodeError):
+    except FileNotFoundError, msgspec.DecodeError:
         return None

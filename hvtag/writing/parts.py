@@ -1,6 +1,7 @@
 """A part: one tagged chunk, encoded for the output's format and ready to be stored or joined."""
 
 from collections.abc import Callable, Iterator, Sequence
+from compression import zstd
 from dataclasses import dataclass
 from functools import cached_property
 from typing import IO, Any, Protocol
@@ -10,7 +11,6 @@ import numpy as np
 
 from hvtag.columns import Column
 from hvtag.fields import Fields, names_in, to_json, utf8
-from hvtag.formats import zstd
 from hvtag.reading.chunks import Chunk
 from hvtag.tagger import Tagged
 

@@ -4,6 +4,7 @@ import gzip
 import sys
 import tempfile
 from collections.abc import Iterable
+from compression import zstd
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,6 @@ import click
 import polars as pl
 from measuring import Measure, annotate, machine, measure, read_rows, write_rows
 
-from hvtag.formats import zstd
 from hvtag.sentences import split
 
 IN_MEMORY = "import sys, hvtag, polars; hvtag.annotate_frame(polars.read_parquet(sys.argv[1]))"

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -15,7 +15,6 @@ BUILT_IN = Path(__file__).parent / "recipes"
 Count = Annotated[int, msgspec.Meta(ge=1)]
 Rate = Annotated[float, msgspec.Meta(gt=0)]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
-Kind = TypeVar("Kind")
 
 Method = Literal["classify", "answer", "embed", "prompt", "reason", "qlora"]
 Feature = Literal["linguistic", "entities", "lda", "nmf", "bertopic"]
@@ -158,7 +157,7 @@ def load_recipe(recipe: str | Path) -> Recipe:
     return load_toml(recipe, Recipe, BUILT_IN)
 
 
-def load_toml(recipe: str | Path, kind: type[Kind], built_in: Path) -> Kind:
+def load_toml[Kind](recipe: str | Path, kind: type[Kind], built_in: Path) -> Kind:
     """Read a recipe file, or a built-in recipe by name."""
     try:
         return msgspec.convert(_settings(recipe, built_in), kind)

@@ -27,7 +27,7 @@ class Plan:
 def plan_sample(corpus: Corpus, size: int, sought: Sequence[str]) -> Plan:
     """Sentences that may show one of the `sought` values get a better chance."""
     sentences = corpus.array("sentences").astype(np.int64)
-    size = min(size, sentences.sum())
+    size = min(size, int(sentences.sum()))
     strata, quotas = _stratify(corpus, sentences, size)
     claims = corpus.array("weight") / sentences
     if sought:

@@ -112,5 +112,5 @@ def _text(contents: Contents) -> pl.Expr:
         pl.when(part.str.starts_with("'")).then(part).str.replace(FORMULA_GUARD, "$1")
         for part in parts
     )
-    bare = list(map(pl.coalesce, guarded, parts))
+    bare = list(map(pl.coalesce, guarded, parts, strict=True))
     return pl.concat_str(bare, separator=TEXT_SEPARATOR) if len(bare) > 1 else bare[0]

@@ -50,7 +50,7 @@ def platt(logits: np.ndarray, gold: np.ndarray) -> tuple[float, float]:
         return 1.0, 0.0
     positives, negatives = gold.sum(), (~gold).sum()
     soft = np.where(gold, (positives + 1) / (positives + 2), 1 / (negatives + 2))
-    fit = LogisticRegression(C=1e6, tol=1e-8, max_iter=1000).fit(
+    fit = LogisticRegression(alpha=1e-6, tol=1e-8, max_iter=1000).fit(
         np.tile(logits.astype(np.float64), 2)[:, None],
         np.repeat([1, 0], len(gold)),
         sample_weight=np.concatenate([soft, 1 - soft]),

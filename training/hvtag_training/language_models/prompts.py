@@ -67,7 +67,7 @@ def draw_examples(
     drawn: list[int] = []
     for turn in turns * shots:
         if len(drawn) < shots and (turn & unused).any():
-            drawn.append(random.choice(np.flatnonzero(turn & unused)))
+            drawn.append(int(random.choice(np.flatnonzero(turn & unused))))
             unused[drawn[-1]] = False
     return [(texts[row], on[row]) for row in random.permutation(np.array(drawn, dtype=int))]
 

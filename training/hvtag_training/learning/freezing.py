@@ -34,7 +34,8 @@ class FrozenLayers:
             if not weight.requires_grad and not name.startswith("pooler."):  # it may be random
                 digest.update(weight.cpu().numpy().tobytes())
         self._kept = sqlite3.connect(
-            folder / f"frozen-{digest.hexdigest()[:16]}.sqlite", SECONDS_TO_WAIT_FOR_ANOTHER_RUN
+            folder / f"frozen-{digest.hexdigest()[:16]}.sqlite",
+            timeout=SECONDS_TO_WAIT_FOR_ANOTHER_RUN,
         )
         self._kept.execute("CREATE TABLE IF NOT EXISTS texts (ids BLOB PRIMARY KEY, states BLOB)")
 

@@ -52,7 +52,7 @@ class Network(nn.Module):
         assert isinstance(self.head, nn.Linear)
         return self.head
 
-    def headless(self) -> "Network":
+    def headless(self) -> Network:
         """The same encoder, whose outputs are the pooled vectors."""
         body = Network(self.encoder, nn.Identity(), self.pooling)
         body.frozen, body.dropout = self.frozen, self.dropout

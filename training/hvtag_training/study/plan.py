@@ -19,7 +19,7 @@ class Plan(Section, frozen=True):
     variants: dict[Name, Changes] = {}
     language_model: Recipe | None = None
 
-    def with_files(self, lexica: list[str], valuenet: str | None) -> "Plan":
+    def with_files(self, lexica: list[str], valuenet: str | None) -> Plan:
         """Add the models that need a file which hvtag cannot ship."""
         added: dict[str, Changes] = {}
         if lexica:
