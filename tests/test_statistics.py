@@ -12,9 +12,10 @@ from statsmodels.stats.multitest import multipletests
 
 from hvtag import metrics
 from hvtag.decisions import Voter, logit
+from hvtag.errors import InputError
 from hvtag.labels.labelled import Labelled
 from hvtag_training.deciding.ensembles import Ensembler
-from hvtag_training.deciding.official import official_thresholds
+from hvtag_training.deciding.official import cross_validated, official_thresholds
 from hvtag_training.deciding.scored import Scored, stored
 from hvtag_training.deciding.significance import bootstrap, mcnemar
 from hvtag_training.deciding.systems import arrange
@@ -99,6 +100,12 @@ def test_official_thresholds_stay_in_reach_and_make_most_of_the_possible_gain(se
     best = max(metrics.official_f1(gold, scores >= pair) for pair in product(near, near))
     ours, one = (metrics.official_f1(gold, scores >= each) for each in (chosen, centre))
     assert best - ours <= (best - one) / 2
+
+
+def test_too_few_conclusions_to_cross_validate_are_named():
+    scores = np.random.default_rng(0).random((40, 2))
+    with pytest.raises(InputError, match="needs 5 conclusions"):
+        cross_validated(scores, scores > 0.5, np.arange(40) % 4, reach=0)
 
 
 def test_stage_aware_thresholds_see_only_what_the_gate_lets_by():

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.model_selection import GroupKFold
 
 from hvtag import metrics
+from hvtag.errors import InputError
 from hvtag_training.deciding.thresholds import GLOBAL_GRID, best_f1
 
 FOLDS = 5
@@ -31,6 +32,8 @@ def cross_validated(
     scores: np.ndarray, gold: np.ndarray, groups: np.ndarray, reach: float
 ) -> np.ndarray:
     """Each group's decisions, under thresholds that were fitted to other groups."""
+    if len(set(groups)) < FOLDS:
+        raise InputError(f"fitting these thresholds needs {FOLDS} conclusions in validation")
     said = np.zeros_like(gold)
     for fitted, judged in GroupKFold(FOLDS).split(scores, groups=groups):
         said[judged] = scores[judged] >= official_thresholds(scores[fitted], gold[fitted], reach)
