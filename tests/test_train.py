@@ -85,9 +85,6 @@ def test_recipes_are_checked(tmp_path):
     assert replace(embedded, distil=distil) == load_recipe("student")
     with pytest.raises(UsageError, match="unknown field `epoch`"):
         load_recipe(write_recipe(tmp_path, extra="epoch = 3"))
-    for unused in ('skip_words = ["the"]', "closing_token = false", "shape = { layers = [0] }"):
-        with pytest.raises(UsageError, match="need the method classify"):
-            load_recipe(write_recipe(tmp_path, extra=f'method = "embed"\n{unused}'))
 
 
 def test_a_gated_model_learns_only_from_rows_that_open_its_gate(corpus, tmp_path):

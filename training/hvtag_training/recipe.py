@@ -127,10 +127,6 @@ class Recipe(Section, frozen=True):
             raise ValueError(
                 "`signals`, `fine_labels` and `refit_head` need a classifier without a question"
             )
-        if self.method != "classify" and (
-            self.skip_words or not self.closing_token or self.shape != Shape()
-        ):
-            raise ValueError("`skip_words`, `closing_token` and `shape` need the method classify")
         if self.distil.teachers and (
             self.signals or self.fine_labels or self.template or not self.is_plain_classifier
         ):
