@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Iterable, Mapping
+from math import isfinite
 from typing import Any
 
 import simplejson
@@ -32,6 +33,8 @@ def to_text(value: Any) -> str:
     """A string as it is, null as nothing, and anything else as JSON spells it."""
     if value is None or isinstance(value, str):
         return value or ""
+    if type(value) is int or (type(value) is float and isfinite(value)):
+        return repr(value)  # as the encoder would, which is slow to start for one number
     spelt = to_json(value)
     return from_json(spelt) if spelt.startswith('"') else spelt
 

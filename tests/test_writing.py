@@ -11,10 +11,13 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import hvtag
 from helpers import NATURE, RULES, cli, read_csv, read_jsonl, write_jsonl
+from hvtag.fields import to_json, to_text
 
 FRAME = pl.DataFrame({"id": ["007", "NA"], "text": [f'"Well," é\t{NATURE}\n{RULES}', "12"]})
 SAVE = {
@@ -174,3 +177,10 @@ def test_a_private_output_stays_private_when_redone(tmp_path):
     (output := tmp_path / "out.jsonl").touch(0o600)
     hvtag.annotate(source, output)
     assert (output.stat().st_mode & 0o777, len(read_jsonl(output))) == (0o600, 1)
+
+
+@given(st.floats() | st.integers() | st.booleans())
+@example(float("nan"))
+@example(float("-inf"))
+def test_a_number_has_one_spelling_in_text_and_in_json(number):
+    assert to_text(number) == to_json(number)

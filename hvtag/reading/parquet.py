@@ -41,12 +41,10 @@ def _rows(parquet: pq.ParquetFile) -> Iterator[Row]:
 
 def _batch_rows(batch: pa.RecordBatch) -> Iterator[Row]:
     plain = batch.cast(pa.schema(_without_times(field) for field in batch.schema))
-    size = batch.nbytes // max(1, len(batch))
+    total = batch.nbytes  # once, for Arrow walks every column to tell
+    size = total // max(1, len(batch))
     for index, fields in enumerate(plain.to_pylist()):
-        if (
-            batch.nbytes > MAX_ROW_CHARACTERS
-            and batch[index : index + 1].nbytes > MAX_ROW_CHARACTERS
-        ):
+        if total > MAX_ROW_CHARACTERS and batch[index : index + 1].nbytes > MAX_ROW_CHARACTERS:
             raise too_long("a row")
         yield Row(fields, size, (batch, index))
 
